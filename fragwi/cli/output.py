@@ -2,6 +2,7 @@
 
 import json
 import sys
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -51,18 +52,26 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]], title: str
 def workers_with_progress(jobs: int | None, scheduler: str | None = None) -> Iterator[Workers]:
     """Workers that draw a progress bar if standard error is a terminal."""
     if not sys.stderr.isatty():
-        yield Workers(jobs, scheduler=scheduler)
+        yield Workers(jobs, scheduler=scheduler, fork=True)
         return
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    # Redrawn by `show`: with a thread of its own, the work could not be forked.
     with Progress(
-        *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
+        *columns,
+        console=Console(stderr=True),
+        auto_refresh=False,
+        transient=True,
+        redirect_stdout=False,
     ) as bar:
-        task = bar.add_task("Starting", total=None)
+        task, drawn = bar.add_task("Starting", total=None), 0.0
 
         def show(stage: str, done: int, total: int) -> None:
-            bar.update(task, description=stage, completed=done, total=total)
+            nonlocal drawn
+            if due := done <= 1 or time.monotonic() - drawn > 0.1:
+                drawn = time.monotonic()
+            bar.update(task, description=stage, completed=done, total=total, refresh=due)
 
-        yield Workers(jobs, show, scheduler)
+        yield Workers(jobs, show, scheduler, fork=True)

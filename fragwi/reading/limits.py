@@ -1,8 +1,4 @@
-"""How much is read, and how much of it at once."""
-
-from collections.abc import Iterator
-from contextlib import contextmanager
-from threading import Condition, Lock
+"""How much is read."""
 
 from fragwi.errors import ReadError
 
@@ -38,29 +34,3 @@ def check_pages(name: str, count: int) -> None:
         raise ReadError(
             f"{name} has more than {MAX_PAGES:,} pages, the limit for a file: split it."
         )
-
-
-class PixelBudget:
-    """Lets threads decode side by side while their pages fit; a larger page is decoded alone."""
-
-    def __init__(self, pixels: int) -> None:
-        self._total = self._free = pixels
-        self._freed = Condition()
-        self._queue = Lock()  # keeps small pages from overtaking a large one for ever
-
-    @contextmanager
-    def reserve(self, pixels: int) -> Iterator[None]:
-        share = min(pixels, self._total)
-        with self._queue, self._freed:
-            self._freed.wait_for(lambda: self._free >= share)
-            self._free -= share
-        try:
-            yield
-        finally:
-            with self._freed:
-                self._free += share
-                self._freed.notify_all()
-
-
-# The hungriest decoders take about 20 bytes a pixel.
-DECODING = PixelBudget(120_000_000)

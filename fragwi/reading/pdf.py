@@ -12,8 +12,9 @@ import numpy as np
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
+from fragwi.budget import DECODING
 from fragwi.errors import ReadError
-from fragwi.reading.limits import DECODING, HALVED_ABOVE, check_pages, check_pixels
+from fragwi.reading.limits import HALVED_ABOVE, check_pages, check_pixels
 from fragwi.reading.page import Raster
 
 _PDFIUM = Lock()  # pdfium is not thread-safe, even across documents

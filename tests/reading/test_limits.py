@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from fragwi.budget import PixelBudget
 from fragwi.reading import framing, images, limits, list_pages, pdf
 
 
@@ -45,7 +46,7 @@ def test_a_reduced_page_maps_back_to_the_original(tmp_path, read, monkeypatch, s
 
 
 def test_the_budget_is_never_overdrawn_and_admits_an_oversized_page():
-    budget, running, seen = limits.PixelBudget(10), [], []
+    budget, running, seen = PixelBudget(10), [], []
 
     def decode(pixels):
         with budget.reserve(pixels):
@@ -61,7 +62,7 @@ def test_the_budget_is_never_overdrawn_and_admits_an_oversized_page():
 
 
 def test_the_budget_lets_small_pages_run_together():
-    budget, both = limits.PixelBudget(10), threading.Barrier(2, timeout=30)
+    budget, both = PixelBudget(10), threading.Barrier(2, timeout=30)
 
     def decode(pixels):
         with budget.reserve(pixels):
