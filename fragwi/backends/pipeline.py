@@ -66,7 +66,7 @@ def map_pages(
             else page
             for page in pages
         ]
-    return workers.map(function, pages, stage, portable=True)
+    return workers.map(function, pages, stage, pure=True, portable=True)
 
 
 def encode_pages(

@@ -7,6 +7,7 @@ from typing import Any, Protocol, Self
 import numpy as np
 
 from fragwi.cleaning.ink import Step
+from fragwi.memory import Remembering
 from fragwi.parallel import ALL_CORES, Workers
 from fragwi.reading.page import Page
 
@@ -27,7 +28,7 @@ class Encoding:
 
 
 @dataclass(frozen=True, eq=False)
-class Encodings:
+class Encodings(Remembering):
     """Many pages: ``blocks[n, B, d]``, ``present[n, B]``, ``amounts[n]`` and their writers."""
 
     blocks: np.ndarray
@@ -38,7 +39,7 @@ class Encodings:
     @classmethod
     def stack(cls, pages: Sequence[Encoding], writers: Sequence[str | None] | None = None) -> Self:
         return cls(
-            np.stack([page.blocks for page in pages]),
+            np.stack([page.blocks for page in pages], dtype=np.float32),
             np.stack([page.present for page in pages]),
             np.array([page.amount for page in pages]),
             (None,) * len(pages) if writers is None else tuple(writers),

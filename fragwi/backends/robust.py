@@ -147,7 +147,7 @@ class RobustBackend:
             parts = (writing.excerpt(_EXCERPT_LETTERS, seed) for seed in range(2))
             return [model.whole_vector(piece) for piece in (writing, *parts)]
 
-        encoded = workers.map(page_and_parts, writings, "Fitting")
+        encoded = workers.map(page_and_parts, writings, "Fitting", pure=True)
         vectors = np.fromiter(chain.from_iterable(encoded), (np.float32, self.length))
         with serial_blas():
             return replace(model, reduction=fit_reduction(vectors))

@@ -25,6 +25,8 @@ class VectorScorer:
         return self.classifier.writers
 
     def score(self, questioned: Encodings) -> np.ndarray:
+        if isinstance(self.classifier, RidgeScorer):
+            return _embedded(questioned, self.classifier.metric) @ self.classifier.templates.T
         return self.classifier.score_vectors(np.asarray(questioned.vectors, np.float32))
 
     def weights(self, vector: np.ndarray, writer: str) -> tuple[np.ndarray, float]:
@@ -42,7 +44,7 @@ class VectorModel:
     ) -> np.ndarray:
         if background is None or self.backend.classifier == "knn":
             return np.asarray(first.vectors, np.float32) @ np.asarray(second.vectors, np.float32).T
-        metric = Metric.fit(background.vectors, background.writers)
+        metric = _metric_of(background)
         similarities = metric.embed(first.vectors) @ metric.embed(second.vectors).T
         if contrast := Contrast.fit(background.vectors, background.writers):
             similarities *= contrast.weights(first.vectors, second.vectors)
@@ -52,6 +54,14 @@ class VectorModel:
         vectors, writers = specimens.vectors, specimens.writers
         if self.backend.classifier == "knn":
             return VectorScorer(NeighbourScorer(vectors, writers, self.backend.neighbours))
-        background = specimens if background is None else background
-        metric = Metric.fit(background.vectors, background.writers)
+        metric = _metric_of(specimens if background is None else background)
         return VectorScorer(RidgeScorer(vectors, writers, metric))
+
+
+# A calibration scores the same pages against many sets of writers, on one background.
+def _metric_of(background: Encodings) -> Metric:
+    return background.remembered(Metric, lambda: Metric.fit(background.vectors, background.writers))
+
+
+def _embedded(pages: Encodings, metric: Metric) -> np.ndarray:
+    return pages.remembered(metric, lambda: metric.embed(pages.vectors))

@@ -1,12 +1,12 @@
 """The borders of a mask, as OpenCV's `findContours` lists them, but in one array.
 
 Suzuki and Abe's border following, started from the ends of runs so that the paper is not searched.
+That takes less than half of OpenCV's time.
 """
 
-import cv2
 import numpy as np
 
-from fragwi.cleaning.runs import find_runs
+from fragwi.cleaning.runs import ranges
 from fragwi.compiled import compiled
 
 # Anticlockwise from the east.
@@ -15,20 +15,16 @@ _DOWN = np.array([0, -1, -1, -1, 0, 1, 1, 1])
 _LEFT_DONE, _RIGHT_DONE = 2, 4
 
 
-def follow_borders(mask: np.ndarray, *, least: int = 1) -> tuple[np.ndarray, np.ndarray]:
+def follow_borders(runs: np.ndarray, *, least: int = 1) -> tuple[np.ndarray, np.ndarray]:
     """Points [n, 2] of all borders of `least` pixels or more, and where each starts, and n."""
-    sheet = cv2.copyMakeBorder(mask, 1, 1, 1, 1, cv2.BORDER_CONSTANT)
-    cv2.threshold(sheet, 0, 1, cv2.THRESH_BINARY, sheet)
-    runs = find_runs(sheet)
+    runs = runs + 1  # within a frame of paper
+    sheet = np.zeros((runs[0].max(initial=0) + 2, runs[2].max(initial=0) + 1), np.uint8)
     # Each step passes the end of a run, or the top or bottom of a pixel.
     room = int(2 * (runs[2] - runs[1]).sum()) + 2 * runs.shape[1]
     points, starts = np.empty((room, 2), np.float32), np.zeros(2 * runs.shape[1] + 1, np.int64)
     count = _follow(sheet.ravel(), _ACROSS + _DOWN * sheet.shape[1], runs, least, points, starts)
-    starts = starts[: count + 1]
-    lengths = np.diff(starts)[::-1]
-    backwards = np.concatenate([[0], np.cumsum(lengths)])
-    rows = np.arange(starts[-1]) + np.repeat(starts[-2::-1] - backwards[:-1], lengths)
-    return points.take(rows, axis=0), backwards
+    backwards = starts[count::-1]
+    return points.take(ranges(backwards[1:], backwards[:-1]), axis=0), starts[count] - backwards
 
 
 @compiled
@@ -41,6 +37,9 @@ def _follow(
     starts: np.ndarray,
 ) -> int:
     count, filled, width = 0, 0, offsets[6]
+    for run in range(runs.shape[1]):
+        for column in range(runs[1, run], runs[2, run]):
+            sheet[np.uintp(runs[0, run] * width + column)] = 1
     for end in range(2 * runs.shape[1]):
         right = end & 1
         x, y = np.int64(runs[1 + right, end >> 1]) - right, np.int64(runs[0, end >> 1])

@@ -56,12 +56,9 @@ def find_ink(page: Page, *, skip: Collection[str] = (), trace: bool = False) -> 
         reason = f"The page is less than {_SMALLEST} pixels high or wide."
         return Ink(np.zeros_like(page.pixels), page.to_original, unsuitable=reason)
     separated = separate(page.pixels, page.text_mask, skip)
-    sieve = _sift(
-        Sieve(separated.mask.copy() if separated.darkness else separated.mask, trace),
-        separated,
-        skip,
-    )
-    sieve = _look_again(separated, sieve, skip)
+    sieve = Sieve(separated.mask, trace)
+    dark = sieve.marks.runs
+    sieve = _look_again(separated, _sift(sieve, separated, skip), dark, skip)
     unsuitable = why_unsuitable(sieve.marks, sieve.taken)
     if unsuitable and separated.pixels[::8, ::8].max() < 32:
         unsuitable = "The page is black."
@@ -71,6 +68,7 @@ def find_ink(page: Page, *, skip: Collection[str] = (), trace: bool = False) -> 
         (*separated.steps, *sieve.steps),
         unsuitable,
         separated.left_out() | sieve.removed if trace else {},
+        sieve.marks.runs,
     )
 
 
@@ -82,8 +80,11 @@ def _sift(sieve: Sieve, page: Separation, skip: Collection[str]) -> Sieve:
     return sieve
 
 
-def _look_again(page: Separation, first: Sieve, skip: Collection[str]) -> Sieve:
-    """Black print or ruling may have set a threshold that pencil between them does not reach."""
+def _look_again(page: Separation, first: Sieve, dark: np.ndarray, skip: Collection[str]) -> Sieve:
+    """Black print or ruling may have set a threshold that pencil between them does not reach.
+
+    `dark` holds the runs of all that the first threshold let through.
+    """
     taken = sum(first.taken.get(name, 0) for name in ("ruling", "dots", "print", "blots"))
     if not page.darkness or taken < 0.25 * first.marks.area.sum():
         return first
@@ -91,7 +92,7 @@ def _look_again(page: Separation, first: Sieve, skip: Collection[str]) -> Sieve:
         own = weighted_quantile(page.darkness.of_marks(first.marks), first.marks.area)
         if own > 0.7 * page.level and not why_unsuitable(first.marks, first.taken):
             return first
-    level = faint.paler_level(page.darkness, page.level, page.mask)
+    level = faint.paler_level(page.darkness, page.level, dark)
     if not level:
         return first
     page.level = level

@@ -5,7 +5,6 @@ import numpy as np
 
 from fragwi.cleaning.clutter import near
 from fragwi.cleaning.marks import Marks, find_marks, weighted_quantile
-from fragwi.cleaning.runs import find_runs
 from fragwi.cleaning.suitability import why_unsuitable
 from fragwi.cleaning.threshold import Darkness
 from fragwi.cleaning.tones import square
@@ -23,9 +22,8 @@ def find_show_through(marks: Marks, darkness: Darkness, level: float) -> tuple[n
     if pale.all() or not pale.any():
         return np.zeros_like(pale), 0.0
     own = pale[marks.owners]
-    sharp = darkness.sharpness(marks.runs[:, own]) > _AS_SHARP * darkness.sharpness(
-        marks.runs[:, ~own]
-    )
+    faint, dark = (darkness.sharpness(marks.runs.compress(part, axis=1)) for part in (own, ~own))
+    sharp = faint > _AS_SHARP * dark
     among_ink = near(marks, ~pale, marks.letter)[0]
     mingled = marks.area[pale & among_ink].sum() > 0.15 * marks.area[pale].sum()
     amount = marks.area[pale].sum()
@@ -42,16 +40,16 @@ def find_show_through(marks: Marks, darkness: Darkness, level: float) -> tuple[n
     return pale, 0.0 if sharp and reach > 0.42 * level else reach
 
 
-def paler_level(darkness: Darkness, level: float, mask: np.ndarray) -> float:
-    """The level of crisp, paler writing between the dark print or rules of `mask`, or 0."""
+def paler_level(darkness: Darkness, level: float, runs: np.ndarray) -> float:
+    """The level of crisp, paler writing between the dark print or rules of `runs`, or 0."""
     dark = cv2.threshold(darkness.peaks, 0.7 * level, 255, cv2.THRESH_BINARY)[1]
     elsewhere = ~cv2.dilate(dark, square(5))
     paler = darkness.ink_level(elsewhere)
     if not 0.1 * level < paler < 0.65 * level:
         return 0.0
-    elsewhere = cv2.resize(elsewhere, mask.shape[::-1], interpolation=cv2.INTER_NEAREST)
+    elsewhere = cv2.resize(elsewhere, darkness.values.shape[::-1], interpolation=cv2.INTER_NEAREST)
     marks = find_marks(darkness.above_half_peak(paler) & elsewhere)
     if why_unsuitable(marks, {}):
         return 0.0
-    crisp = darkness.sharpness(marks.runs) > _AS_SHARP * darkness.sharpness(find_runs(mask))
+    crisp = darkness.sharpness(marks.runs) > _AS_SHARP * darkness.sharpness(runs)
     return paler if crisp else 0.0

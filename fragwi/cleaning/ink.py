@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from fragwi.cleaning.runs import find_runs
+
 
 @dataclass(frozen=True)
 class Step:
@@ -34,3 +36,9 @@ class Ink:
     steps: tuple[Step, ...] = ()
     unsuitable: str | None = None
     removed: dict[str, np.ndarray] = field(default_factory=dict)
+    _runs: np.ndarray | None = None
+
+    @property
+    def runs(self) -> np.ndarray:
+        """The mask in run-length form, which cleaning has at hand already."""
+        return find_runs(self.mask) if self._runs is None else self._runs

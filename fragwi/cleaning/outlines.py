@@ -19,9 +19,9 @@ class Outlines:
     starts: np.ndarray
 
     @classmethod
-    def trace(cls, mask: np.ndarray) -> "Outlines":
+    def trace(cls, runs: np.ndarray) -> "Outlines":
         """Through the centres of the ink's outermost pixels, with a point every two pixels."""
-        points, starts = follow_borders(mask, least=_LEAST_PIXELS)
+        points, starts = follow_borders(runs, least=_LEAST_PIXELS)
         return cls(points, starts).smoothed(1).resampled(2)
 
     def smoothed(self, variance: float) -> "Outlines":

@@ -52,7 +52,7 @@ def measure_pose(outlines: Outlines, *, skip: Collection[str] = ()) -> Pose:
 
 def upright_ink(ink: Ink, *, skip: Collection[str] = ()) -> Ink:
     """The ink turned so that its lines are level. It may still be upside down."""
-    outlines = Outlines.trace(ink.mask)
+    outlines = Outlines.trace(ink.runs)
     if not len(outlines.points) or not (pose := measure_pose(outlines, skip=skip)).steps:
         return ink
     level = outlines.transformed(pose.levelling).points
@@ -101,9 +101,10 @@ def _line_direction(points: np.ndarray, size: float) -> tuple[bool, float]:
 
 def _sharpness(points: np.ndarray, size: float, angles: np.ndarray, side: float) -> np.ndarray:
     """For each angle, the summed squares of projection profiles, one to each square tile."""
-    places = (points - points.min(axis=0)) / size
-    cells = (places // side).astype(np.int64)
-    _, tiles = np.unique(cells[:, 0] << 32 | cells[:, 1], return_inverse=True)
+    places = (points - [points[:, 0].min(), points[:, 1].min()]) / size
+    cells = np.floor(places / side).astype(np.int64)
+    keys = cells[:, 0] * (cells[:, 1].max() + 1) + cells[:, 1]
+    tiles = (np.bincount(keys) > 0).cumsum()[keys] - 1
     bins_to_a_size = 3
     within = (places - (cells + 0.5) * side) * bins_to_a_size
     profiles = np.zeros(

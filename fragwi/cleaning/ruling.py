@@ -104,7 +104,7 @@ def _short_rules(
     zoom: int,
 ) -> list[Rule]:
     """The sides of boxes and the corners of grids: square to the `rules`, and ending on them."""
-    drawn = np.zeros_like(views[False])
+    drawn = np.zeros(views[False].shape, np.uint8)
     for rule in rules:
         course = rule.pixels(np.linspace(0, len(rule.along) - 1, 24).astype(int))
         cv2.polylines(drawn, [course], False, 1, round(rule.width) + 3)

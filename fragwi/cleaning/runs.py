@@ -4,15 +4,25 @@ import numpy as np
 
 from fragwi.compiled import compiled
 
+# A de Bruijn sequence: times a power of two, its top six bits differ for each exponent.
+_SEQUENCE = np.uint64(0x03F79D71B4CB0A89)
+_EXPONENTS = np.argsort((_SEQUENCE << np.arange(64, dtype=np.uint64)) >> np.uint64(58))
+
 
 def find_runs(mask: np.ndarray) -> np.ndarray:
     """[3, n] the row, first column and end column of each run of non-zero pixels."""
-    flat = np.ascontiguousarray(mask).reshape(-1).view(np.uint8)
-    words = flat[: flat.size // 8 * 8].view(np.uint64)
-    runs = np.empty((3, flat.size // 48 + 16), np.int32)
-    while (count := _scan(flat, words, mask.shape[1], runs)) > runs.shape[1]:
-        runs = np.empty((3, count), np.int32)
-    return runs[:, :count].copy()
+    words = _packed(mask)
+    flat = words.reshape(-1)
+    before = flat << np.uint64(1)
+    before[1:] |= flat[:-1] >> np.uint64(63)
+    flat ^= before
+    x, y = _set_bits(words)
+    return np.stack([y[::2], x[::2], x[1::2]])
+
+
+def find_pixels(mask: np.ndarray) -> np.ndarray:
+    """[2, n] the x and y of the non-zero pixels, row by row: `np.nonzero`, but far quicker."""
+    return _set_bits(_packed(mask))
 
 
 def column_runs(mask: np.ndarray, runs: np.ndarray) -> np.ndarray:
@@ -27,34 +37,56 @@ def run_pixels(
     rows: np.ndarray, starts: np.ndarray, ends: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The rows and columns of all pixels of some runs."""
+    return np.repeat(rows, ends - starts), ranges(starts, ends)
+
+
+def ranges(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """The numbers from each start up to its end, one range after the other."""
     lengths = ends - starts
-    columns = np.arange(lengths.sum()) + np.repeat(ends - lengths.cumsum(), lengths)
-    return np.repeat(rows, lengths), columns
+    return np.arange(lengths.sum()) + np.repeat(ends - lengths.cumsum(), lengths)
+
+
+def ink_in_cells(runs: np.ndarray, height: int, width: int) -> np.ndarray:
+    """How many pixels of `runs` lie in each cell of this size, up to and past the last pixel."""
+    counts = np.zeros(((runs[0].max() + 1) // height + 1, runs[2].max() // width + 1))
+    _count_in_cells(runs, height, width, counts)
+    return counts
+
+
+def _packed(mask: np.ndarray) -> np.ndarray:
+    """Each row as words of 64 pixels, ending in at least one bit of paper."""
+    height, width = mask.shape
+    words = np.zeros((height, width // 64 + 1), "<u8")
+    words.view(np.uint8)[:, : (width + 7) // 8] = np.packbits(mask, axis=1, bitorder="little")
+    return words
+
+
+def _set_bits(words: np.ndarray) -> np.ndarray:
+    places = np.empty((2, np.bitwise_count(words).sum()), np.int32)
+    _list_bits(words, places)
+    return places
 
 
 @compiled
-def _scan(flat: np.ndarray, words: np.ndarray, width: int, runs: np.ndarray) -> int:
-    """Fill `runs` as far as it goes, and count on."""
-    count, place, row, row_end = 0, 0, 0, width
-    while place < len(flat):
-        if flat[place]:
-            while place >= row_end:
-                row, row_end = row + 1, row_end + width
-            start = place
-            while place < row_end and flat[place]:
-                place += 1
-            if count < runs.shape[1]:
-                runs[0, count] = row
-                runs[1, count], runs[2, count] = start - row_end + width, place - row_end + width
-            count += 1
-        else:
-            place += 1
-            if place & 7 == 0:
-                word = place >> 3
-                while word < len(words) and not words[word]:
-                    word += 1
-                place = word << 3
-    return count
+def _list_bits(words: np.ndarray, places: np.ndarray) -> None:
+    count = np.uintp(0)
+    for row in range(len(words)):
+        for column in range(words.shape[1]):
+            word = words[row, column]
+            while word:
+                lowest = word & -word
+                places[0, count] = 64 * column + _EXPONENTS[lowest * _SEQUENCE >> np.uint64(58)]
+                places[1, count] = row
+                count += np.uintp(1)
+                word ^= lowest
+
+
+@compiled
+def _count_in_cells(runs: np.ndarray, height: int, width: int, counts: np.ndarray) -> None:
+    for run in range(runs.shape[1]):
+        row, start, end = runs[0, run] // height, runs[1, run], runs[2, run]
+        for cell in range(start // width, (end - 1) // width + 1):
+            counts[row, cell] += min(end, (cell + 1) * width) - max(start, cell * width)
 
 
 @compiled

@@ -58,4 +58,4 @@ class Sieve:
         self.details[name] = detail
         self.taken[name] = self.taken.get(name, 0) + pixels
         if (self.trace or name == "print") and name not in self.removed:
-            self.removed[name] = np.zeros_like(self.mask)
+            self.removed[name] = np.zeros(self.mask.shape, np.uint8)

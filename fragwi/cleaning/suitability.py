@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from fragwi.cleaning.marks import Marks, weighted_quantile
-from fragwi.cleaning.runs import run_pixels
+from fragwi.cleaning.runs import ink_in_cells, run_pixels
 from fragwi.cleaning.tones import square
 
 _LEAST_STROKE = 25  # pen widths of line: two or three letters
@@ -77,20 +77,12 @@ def _is_mottled(marks: Marks) -> bool:
     )
     if not stubby and (len(marks) < 60 or area < 0.1 * width * height):
         return False
-    rows, columns = marks.pixels(np.ones(len(marks), bool))
-
-    def density(down: int, across: int) -> np.ndarray:
-        """Ink pixels in each whole cell of this size."""
-        counts = np.zeros((int(height) // down + 1, int(width) // across + 1))
-        np.add.at(counts, (rows // down, columns // across), 1)
-        return counts[:-1, :-1]
-
     if min(width, height) < 16 * marks.pen:
         return False
-    coarse = density(int(height / 5), int(width / 5))
+    coarse = ink_in_cells(marks.runs, int(height / 5), int(width / 5))[:-1, :-1]
     if not stubby and coarse.std() > 0.25 * coarse.mean():
         return False
-    fine = density(int(2 * marks.pen), int(2 * marks.pen))
+    fine = ink_in_cells(marks.runs, int(2 * marks.pen), int(2 * marks.pen))[:-1, :-1]
     power = np.abs(np.fft.rfft2(fine - fine.mean())) ** 2
     down, across = np.fft.fftfreq(len(fine))[:, None], np.fft.rfftfreq(fine.shape[1])
     slow = power[np.hypot(down, across) < 0.2]

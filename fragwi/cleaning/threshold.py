@@ -7,6 +7,7 @@ import numpy as np
 
 from fragwi.cleaning.marks import Marks, weighted_quantile
 from fragwi.cleaning.tones import WHITE, histogram, square
+from fragwi.compiled import compiled
 
 _FAINTEST = 10  # of WHITE: anything paler is a tint of the paper
 
@@ -50,20 +51,24 @@ class Darkness:
             return np.zeros_like(self.values)
         halves = np.clip(np.arange(256) * 0.48, 0.27 * level, most * level).astype(np.uint8)
         limits = cv2.max(cv2.blur(cv2.LUT(self.peaks, halves), (3, 3)), self.floor)
-        return cv2.compare(self.values, cv2.resize(limits, self.values.shape[::-1]), cv2.CMP_GT)
+        limits = cv2.resize(limits, self.values.shape[::-1])
+        return cv2.compare(self.values, limits, cv2.CMP_GT, dst=limits)
 
     def of_marks(self, marks: Marks) -> np.ndarray:
         """The darkest value along the middle of each mark."""
         rows, starts, ends = marks.runs
         darkest = np.zeros(len(marks), np.uint8)
-        np.maximum.at(darkest, marks.owners, self.values[rows, (starts + ends) // 2])
+        np.maximum.at(darkest, marks.owners, self._at(rows, (starts + ends) >> 1))
         return darkest
 
     def sharpness(self, runs: np.ndarray) -> float:
         """The share of their darkness that these runs gain in one pixel at their edges."""
         rows, starts, ends = runs
-        rise = self.values[rows, starts].sum(dtype=float) - self.values[rows, starts - 1].sum()
-        return float(rise / max(self.values[rows, (starts + ends) // 2].sum(), 1))
+        rise = self._at(rows, starts).sum(dtype=float) - self._at(rows, starts - 1).sum()
+        return float(rise / max(self._at(rows, (starts + ends) >> 1).sum(), 1))
+
+    def _at(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        return self.values.take(rows * self.values.shape[1] + columns)
 
 
 def paper_tone(pixels: np.ndarray, pen: float) -> np.ndarray:
@@ -85,11 +90,13 @@ def measure_darkness(
 ) -> Darkness:
     """Divide by the `paper`'s tone, smooth the grain, and enlarge `zoom` times.
 
-    `inside` is non-zero on the part of the page that counts.
+    `inside` is 255 on the part of the page that counts.
     """
     size = pixels.shape[::-1]
     paper = cv2.max(paper, 16)
-    even = cv2.divide(pixels, cv2.resize(paper, size), scale=WHITE)
+    # Steps work in place where they can, as fresh memory for a page costs as much as a step.
+    even = cv2.resize(paper, size)
+    cv2.divide(pixels, even, dst=even, scale=WHITE)
     counts = _sampled_histogram(even, inside)
     white, grain, deep = _paper_and_ink(counts)
     # Enough to join a pencil's grains; more where the noise would fray the outlines.
@@ -98,15 +105,17 @@ def measure_darkness(
     if sigma > 0.45 and not solid:
         even = cv2.GaussianBlur(even, (2 * round(1.7 * sigma) + 1,) * 2, sigma)
         white, grain, _ = _paper_and_ink(_sampled_histogram(even, inside))
-    values = cv2.subtract(white, even, mask=inside)
+    local_grain = _local_grain(even)
+    values = cv2.subtract(white, even, dst=even)
+    if inside is not None:
+        values &= inside
     step = max(int(pen / 1.5), 2)
     reduced = (max(size[0] // step, 1), max(size[1] // step, 1))
-    peaks = cv2.dilate(values, square(1.6 * pen + 2))
-    peaks = cv2.resize(peaks, reduced, interpolation=cv2.INTER_NEAREST_EXACT)
+    peaks = _sampled_maxima(values, len(square(1.6 * pen + 2)), reduced)
     # Grain so coarse that its light side is clipped still shows in the calmest of the peaks.
     counts = _sampled_histogram(peaks, None).cumsum()
     calmest = np.searchsorted(counts, 0.02 * counts[-1])
-    floor = np.maximum(_local_grain(even) * 4, max(3.5 * grain, 1.9 * calmest, _FAINTEST))
+    floor = np.maximum(local_grain * 4, max(3.5 * grain, 1.9 * calmest, _FAINTEST))
     floor = cv2.resize(floor.clip(0, 255).astype(np.uint8), reduced)
     # Dividing by a dark ground magnifies the least ripple in it.
     ripples = np.clip(4 * WHITE / np.arange(1, 257), 0, 255).astype(np.uint8)
@@ -114,6 +123,24 @@ def measure_darkness(
     if zoom > 1:
         values = cv2.resize(values, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_CUBIC)
     return Darkness(values, peaks, floor, (0.8 * pen + 2) * zoom, paper)
+
+
+def _sampled_maxima(values: np.ndarray, side: int, size: tuple[int, int]) -> np.ndarray:
+    """A dilation by a square, resized to `size`, but worked out on the sampled rows alone."""
+    exact = cv2.INTER_NEAREST_EXACT
+    rows = np.arange(len(values), dtype=np.int32)[:, None]
+    rows = cv2.resize(rows, (1, size[1]), interpolation=exact)
+    tall = np.zeros((size[1], values.shape[1]), np.uint8)
+    _maxima_down(values, rows.ravel(), side // 2, tall)
+    return cv2.resize(cv2.dilate(tall, np.ones((1, side), np.uint8)), size, interpolation=exact)
+
+
+@compiled
+def _maxima_down(values: np.ndarray, rows: np.ndarray, reach: int, tall: np.ndarray) -> None:
+    for at in range(len(rows)):
+        for row in range(max(rows[at] - reach, 0), min(rows[at] + reach + 1, len(values))):
+            for column in range(tall.shape[1]):
+                tall[at, column] = max(tall[at, column], values[row, column])
 
 
 def _local_grain(even: np.ndarray) -> np.ndarray:

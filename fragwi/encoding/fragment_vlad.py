@@ -10,6 +10,7 @@ from math import isqrt
 
 import numpy as np
 
+from fragwi.cleaning.runs import find_pixels
 from fragwi.compiled import compiled
 from fragwi.encoding.vlad import nearest_centres, residual_sums
 from fragwi.features.fragments import Fragments
@@ -52,11 +53,10 @@ class FragmentCodebook:
 
     def _from_steps(self, fragments: Fragments) -> tuple[np.ndarray, np.ndarray]:
         sheet, corners, size = fragments.sheet, fragments.corners, fragments.size
-        flat = sheet.ravel()
-        places = np.flatnonzero(flat[1:] != flat[:-1]) + 1
+        places = find_pixels(sheet[:, 1:] != sheet[:, :-1])
         # Filed by upright strip and then by row, a fragment's steps lie in a few unbroken runs.
         starts = np.zeros((sheet.shape[1] // _STRIP + 1) * len(sheet) + 2, np.int32)
-        steps = np.empty((len(places), 3), np.int32)
+        steps = np.empty((places.shape[1], 3), np.int32)
         _file_steps(sheet, places, starts, steps)
 
         totals, nearest = np.zeros(self._centres.shape, np.int32), np.empty(len(corners), np.intp)
@@ -74,13 +74,13 @@ def _file_steps(
     sheet: np.ndarray, places: np.ndarray, starts: np.ndarray, steps: np.ndarray
 ) -> None:
     """A counting sort. Fills `steps` with x, y and the change, and `starts` by strip and row."""
-    height, width = sheet.shape
-    for place in places:
-        starts[place % width // _STRIP * height + place // width + 2] += 1
+    height = len(sheet)
+    for place in range(len(steps)):
+        starts[(places[0, place] + 1) // _STRIP * height + places[1, place] + 2] += 1
     for key in range(1, len(starts)):
         starts[key] += starts[key - 1]
-    for place in places:
-        x, y = place % width, place // width
+    for place in range(len(steps)):
+        x, y = places[0, place] + 1, places[1, place]
         key = x // _STRIP * height + y + 1
         at = starts[key]
         starts[key] += 1

@@ -118,7 +118,7 @@ class _Texts:
         lengths = (WHOLE, *EXCERPTS)
         texts = [(n, row) for n in lengths for row in writings if pages.amounts[row] > 1.5 * n]
         self._places = {text: place for place, text in enumerate(texts)}
-        encodings = list(workers.map(encode, texts, "Calibrating"))
+        encodings = list(workers.map(encode, texts, "Calibrating", pure=True))
         self._encodings = Encodings.stack(encodings, [pages.writers[row] for _, row in texts])
 
     def take(self, rows: Sequence[int]) -> dict[int, Encodings]:

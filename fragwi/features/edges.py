@@ -44,7 +44,7 @@ class Edges:
         return float(np.log(np.hypot(*_step_across(self.points[0], self.to_original))))
 
     def take(self, rows: np.ndarray) -> "Edges":
-        return Edges(self.points[rows], self.faces[rows], self.to_original)
+        return Edges(self.points.take(rows, axis=0), self.faces[rows], self.to_original)
 
     def boxes(self, centres: np.ndarray, side: float) -> np.ndarray:
         """[n, 4] left, top, width and height, on the original page, of squares round `centres`."""
@@ -74,7 +74,7 @@ def _step_across(point: np.ndarray, matrix: np.ndarray) -> np.ndarray:
 
 def find_edges(ink: Ink, *, skip: Collection[str] = ()) -> tuple[Edges, tuple[Step, ...]]:
     """The edges of the ink, and what was done to bring them to the usual pose."""
-    outlines = Outlines.trace(ink.mask)
+    outlines = Outlines.trace(ink.runs)
     if not len(outlines.points):
         return Edges(outlines.points, np.empty(0, np.float32), ink.to_original), ()
     pose = measure_pose(outlines, skip=skip)
@@ -103,7 +103,12 @@ def spread_sample(edges: Edges, most: int, seed: int) -> Edges:
     """At most `most` points, as whole patches of writing from all over the page."""
     if len(edges) <= most:
         return edges
-    cells = (edges.points // (16 * USUAL_SIZE)).astype(np.int64)
-    patches, patch_of = np.unique(cells @ (1, 1 << 20), return_inverse=True)
-    ranks = np.random.default_rng(seed).permutation(len(patches))[patch_of]
-    return edges.take(np.sort(np.argsort(ranks, kind="stable")[:most]))
+    x, y = np.floor(edges.points / np.float32(16 * USUAL_SIZE)).astype(np.int32).T
+    cells = (y - y.min()) * (np.ptp(x) + 1) + x - x.min()
+    sizes = np.bincount(cells)
+    patches = np.flatnonzero(sizes)
+    patches = patches[np.argsort(np.random.default_rng(seed).permutation(len(patches)))]
+    whole = np.searchsorted(sizes[patches].cumsum(), most)
+    kept = np.isin(cells, patches[:whole], kind="table")
+    kept[np.flatnonzero(cells == patches[whole])[: most - np.count_nonzero(kept)]] = True
+    return edges.take(np.flatnonzero(kept))

@@ -7,6 +7,7 @@ maxima of bytes has no branch, so the processor does 32 or more at once.
 import cv2
 import numpy as np
 
+from fragwi.cleaning.runs import find_pixels
 from fragwi.compiled import compiled
 
 _THRESHOLD = 10
@@ -20,9 +21,8 @@ def fast_corners(pixels: np.ndarray) -> np.ndarray:
     A corner is a pixel from which 9 in a row of the 16 on a circle around it differ by more
     than 10 grey levels, and by more than for any of its neighbours.
     """
-    height, width = pixels.shape
     found = [np.empty((0, 2), np.int32)]
-    for top in range(0, height, _ROWS_IN_CACHE):
+    for top in range(0, len(pixels), _ROWS_IN_CACHE):
         start = max(top - _CONTEXT, 0)
         band = pixels[start : top + _ROWS_IN_CACHE + _CONTEXT]
         if band.min() == band.max():
@@ -32,8 +32,8 @@ def fast_corners(pixels: np.ndarray) -> np.ndarray:
         _score(blurred, scores)
         peaks = np.zeros(band.shape, bool)
         _find_peaks(scores, peaks)
-        y, x = np.divmod(np.flatnonzero(peaks[top - start :][:_ROWS_IN_CACHE]), width)
-        found.append(np.stack([x, y + top], axis=1, dtype=np.int32))
+        x, y = find_pixels(peaks[top - start :][:_ROWS_IN_CACHE])
+        found.append(np.column_stack([x, y + top]))
     return np.concatenate(found)
 
 

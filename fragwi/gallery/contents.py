@@ -87,5 +87,4 @@ def sort_out(pages: Sequence[ProcessedPage]) -> tuple[list[int], tuple[Skipped, 
 
 def stack_pages(pages: Sequence[ProcessedPage]) -> Encodings:
     encodings: list[Encoding] = [page.encoding for page in pages if page.encoding]
-    stacked = Encodings.stack(encodings, [page.record.writer for page in pages])
-    return replace(stacked, blocks=stacked.blocks.astype(np.float32))
+    return Encodings.stack(encodings, [page.record.writer for page in pages])

@@ -1,16 +1,16 @@
 """Enrolled pages and their model, in memory."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Self, TypeAlias, TypeVar
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 
-from fragwi.backends.pipeline import Processed, ProcessedPage, extract_page, fit_model
+from fragwi.backends.pipeline import Processed, ProcessedPage, extract_page, fit_model, map_pages
 from fragwi.backends.presets import make_backend, model_hash
 from fragwi.backends.protocol import Encodings, Model, Scorer, Writing
 from fragwi.errors import CaseError, GalleryError, ReadError
@@ -24,17 +24,17 @@ from fragwi.gallery.results import Identification
 from fragwi.gallery.searching import Search, search
 from fragwi.gallery.sources import check_files, verified
 from fragwi.gallery.store import Fit, GalleryPath, Store
+from fragwi.memory import Remembering
 from fragwi.parallel import ALL_CORES, Workers
 from fragwi.reading import Pages, list_pages
 from fragwi.reading.listing import Region
 from fragwi.reading.page import PageRecord, PageSource, Unreadable
 
 Known: TypeAlias = "Gallery | Pages"
-Value = TypeVar("Value")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Gallery:
+class Gallery(Remembering):
     """Pages, labelled or not, encoded by one model.
 
     Attributes
@@ -64,7 +64,6 @@ class Gallery:
     path: Path | None = None
     notes: tuple[str, ...] = ()
     _writings: dict[int, Writing] = field(default_factory=dict)
-    _memory: dict[str, Any] = field(default_factory=dict, init=False)
 
     @classmethod
     def from_pages(
@@ -218,12 +217,6 @@ class Gallery:
         """[m, n] of pages that this model encoded, against the gallery's. Labels play no part."""
         return self.remembered("similarities", partial(page_similarities, self))(asked)
 
-    def remembered(self, key: str, make: Callable[[], Value]) -> Value:
-        """What `make` returns, worked out once for this object and kept in memory only."""
-        if key not in self._memory:
-            self._memory[key] = make()
-        return self._memory[key]
-
     def copy_of(self, record: PageRecord) -> PageRecord | None:
         """The enrolled page that shows the same picture, if there is one."""
         row = self.row_of(record)
@@ -242,7 +235,7 @@ class Gallery:
         records, sources = [self.records[r] for r in missing], [self.sources[r] for r in missing]
         check_files(records, sources, workers)
         extract = partial(extract_page, self.model.backend)
-        read = verified(records, list(workers.map(extract, sources, "Reading pages")))
+        read = verified(records, list(map_pages(extract, sources, workers, "Reading pages")))
         found = {row: page.writing for row, page in zip(missing, read, strict=True)}
         return [found.get(row) or self._writings[row] for row in rows]
 

@@ -143,8 +143,8 @@ def _specimen(gallery: Gallery, row: int) -> ExaminedPage:
 def _answers(
     gallery: Gallery, weigher: Weigher, sources: Sequence[PageSource], top: int, workers: Workers
 ) -> Iterator[Result | Unreadable]:
-    stream = workers.map(partial(_ask, gallery.model, weigher), sources, "Identifying pages")
-    with closing(stream):
+    ask = partial(_ask, gallery.model, weigher)
+    with closing(workers.map(ask, sources, "Identifying pages", pure=True)) as stream:
         while batch := list(islice(stream, _batch(weigher))):
             rows = _scores(
                 weigher, [p.encoding for p in batch if isinstance(p, _Asked) and p.encoding]

@@ -114,7 +114,7 @@ def search(
     if len(listing.sources) > 1:  # or each thread would work out the metric
         gallery.similarities(gallery.encodings.take([0]))
     answer = partial(_answer, gallery, top, rerank)
-    answers = list(workers.map(answer, listing.sources, "Searching"))
+    answers = list(workers.map(answer, listing.sources, "Searching", pure=True))
     results = tuple(each for each in answers if isinstance(each, SearchResult))
     unreadable = (*listing.unreadable, *(each for each in answers if isinstance(each, Unreadable)))
     if not results:

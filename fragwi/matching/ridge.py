@@ -103,12 +103,12 @@ class RidgeScorer:
     def __init__(self, vectors: np.ndarray, writers: Sequence[str | None], metric: Metric) -> None:
         self.metric = metric
         self.writers, means, _ = writer_means(vectors, writers)
-        self._templates = metric.embed(means)
+        self.templates = metric.embed(means)
 
     def score_vectors(self, vectors: np.ndarray) -> np.ndarray:
-        return self.metric.embed(vectors) @ self._templates.T
+        return self.metric.embed(vectors) @ self.templates.T
 
     def weights(self, vector: np.ndarray, writer: str) -> tuple[np.ndarray, float]:
         """w and c such that this vector's score for the writer is ``w @ vector + c``."""
         length = max(np.linalg.norm(self.metric.shrink(vector)), 1e-12)
-        return self.metric.shrink(self._templates[self.writers.index(writer)]) / length, 0.0
+        return self.metric.shrink(self.templates[self.writers.index(writer)]) / length, 0.0

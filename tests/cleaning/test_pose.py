@@ -5,6 +5,7 @@ import pytest
 from fragwi.cleaning.ink import Ink
 from fragwi.cleaning.outlines import Outlines
 from fragwi.cleaning.pose import measure_pose, upright_ink
+from fragwi.cleaning.runs import find_runs
 from fragwi.synthetic import draw_line, draw_page
 
 
@@ -19,14 +20,14 @@ def turned(page, degrees):
 
 
 def pose_of(page):
-    return measure_pose(Outlines.trace(mask_of(page)))
+    return measure_pose(Outlines.trace(find_runs(mask_of(page))))
 
 
 @pytest.fixture
 def ring():
     y, x = np.mgrid[:200, :200]
     radius = np.hypot(x - 100, y - 100)
-    return Outlines.trace(((radius > 52) & (radius < 60)).astype(np.uint8))
+    return Outlines.trace(find_runs((radius > 52) & (radius < 60)))
 
 
 def test_a_ring_has_its_width_and_its_diameters(ring):

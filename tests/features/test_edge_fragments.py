@@ -5,6 +5,7 @@ import pytest
 from fragwi.cleaning.ink import Ink
 from fragwi.features.edge_fragments import View, cut_fragments
 from fragwi.features.edges import Edges, find_edges, project, spread_sample
+from fragwi.features.excerpts import neighbouring_points
 from fragwi.features.uprightness import fit_up, lean
 from fragwi.synthetic import draw_page
 
@@ -74,6 +75,15 @@ def test_a_sample_keeps_whole_patches():
     sample = spread_sample(edges, len(edges) // 3, seed=0)
     assert len(sample) == len(edges) // 3
     assert np.median(np.linalg.norm(np.diff(sample.points, axis=0), axis=1)) < 2.1
+
+
+@pytest.mark.parametrize("share", [0.001, 0.3, 1])
+def test_an_excerpt_is_the_points_nearest_to_one_along_the_line(share):
+    points = np.random.default_rng(0).integers(0, 30, (400, 2)).astype(np.float32)
+    centre = points[np.random.default_rng(5).integers(400)]
+    distances = [max(abs(x), 16 * abs(y)) for x, y in points - centre]
+    expected = sorted(range(400), key=distances.__getitem__)[: max(round(400 * share), 1)]
+    assert neighbouring_points(points, share, 5).tolist() == sorted(expected)
 
 
 def test_the_pages_that_lie_upside_down_are_found():

@@ -1,0 +1,15 @@
+"""Let an object that never changes keep what was worked out from it."""
+
+from collections.abc import Callable, Hashable
+from typing import TypeVar
+
+Value = TypeVar("Value")
+
+
+class Remembering:
+    def remembered(self, key: Hashable, make: Callable[[], Value]) -> Value:
+        """What `make` returns, worked out once for this object and kept in memory only."""
+        memory = vars(self).setdefault("_memory", {})
+        if key not in memory:
+            memory[key] = make()
+        return memory[key]
