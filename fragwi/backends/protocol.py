@@ -45,6 +45,9 @@ class Encodings(Remembering):
             (None,) * len(pages) if writers is None else tuple(writers),
         )
 
+    def page(self, row: int) -> Encoding:
+        return Encoding(self.blocks[row], self.present[row], self.amounts[row])
+
     def take(self, rows: Sequence[int] | np.ndarray) -> Self:
         """The pages with these indices."""
         index = np.asarray(rows, np.intp)

@@ -20,7 +20,7 @@ from fragwi.encoding.vlad import unit
 from fragwi.errors import GalleryError, SettingsError
 from fragwi.features import edges
 from fragwi.features.detectors import HESSIAN_THRESHOLD
-from fragwi.features.edge_fragments import View
+from fragwi.features.edge_fragments import SHAPE_VIEW, STROKE_VIEW, View
 from fragwi.features.uprightness import LEAN_LENGTH
 from fragwi.parallel import ALL_CORES, Workers, serial_blas
 from fragwi.reading.page import Page
@@ -49,8 +49,8 @@ class _Part:
 
 
 _PARTS = (
-    _Part("stroke", View(cell=5, cells=3, directions=12, signed=True), 0.6, 0.7),
-    _Part("shape", View(cell=8, cells=4, directions=4, signed=False), 0.4, 0.3),
+    _Part("stroke", STROKE_VIEW, 0.6, 0.7),
+    _Part("shape", SHAPE_VIEW, 0.4, 0.3),
 )
 
 
@@ -209,9 +209,13 @@ class RobustModel(VectorModel):
 
     def explain(self, writing: RobustWriting, scorer: VectorScorer, writer: str) -> Explanation:
         """Each fragment's share of the score, labelled with its kind and its nearest centre."""
-        weights, constant = scorer.weights(self.encode(writing).blocks[0], writer)
-        if self.reduction is not None:
-            weights = weights @ self._axes / np.linalg.norm(self._axes @ self.whole_vector(writing))
+        whole = self.whole_vector(writing)
+        if self.reduction is None:
+            weights, constant = scorer.weights(whole, writer)
+        else:
+            reduced = self._axes @ whole
+            weights, constant = scorer.weights(unit(reduced), writer)
+            weights = weights @ self._axes / np.linalg.norm(reduced)
         labels, boxes, values = [], [], []
         for (part, codebook), own in zip(self._parts, np.split(weights, len(_PARTS)), strict=True):
             fragments = self._fragments(writing, part)

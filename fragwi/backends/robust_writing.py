@@ -83,7 +83,7 @@ class RobustWriting:
         return project(self.centres, self.edges.to_original)
 
     def ways_up(self, usual: UsualPose) -> tuple[int, ...]:
-        sideways = any(step.name == "orientation" for step in self.steps)
+        sideways = self.edges.quarter_turns % 2 == 1
         return ways_up(float(self.lean @ usual.up), self.amount, sideways=sideways)
 
     def poses(self, usual: UsualPose, most: float) -> Iterator[tuple[Edges, np.ndarray]]:

@@ -136,9 +136,7 @@ def _sources(X: Iterable[Pages]) -> list[PageSource]:
     items = np.asarray(X)[:, 0] if getattr(X, "shape", ())[1:] == (1,) else X
     sources = []
     for row, item in enumerate(items):
-        listing = list_pages(item)
-        if listing.unreadable:
-            raise ReadError(listing.unreadable[0].reason)
+        listing = list_pages(item).complete()
         if len(listing.sources) != 1:
             raise SettingsError(
                 f"X[{row}] holds {len(listing.sources)} pages. "

@@ -110,7 +110,7 @@ def benchmark(
     from fragwi.evaluation.document import describe_benchmark
     from fragwi.evaluation.postprocessing import PostProcessing
     from fragwi.evaluation.protocols import make_split
-    from fragwi.gallery.contents import page_name
+    from fragwi.reading.page import page_name
     from fragwi.reporting.curves import plot_benchmark
     from fragwi.reporting.figures import check_plot_path
     from fragwi.reporting.tables import benchmark_figures

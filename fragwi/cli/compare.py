@@ -33,7 +33,7 @@ def compare(
     A is the questioned writing and B the specimens. Each is a file, a folder or a manifest.
     """
     from fragwi.gallery import cases
-    from fragwi.gallery.contents import page_name
+    from fragwi.reading.page import page_name
 
     with workers_with_progress(jobs) as workers:
         found = cases.compare(workers=workers, **case, **method)

@@ -74,7 +74,7 @@ def identify(
 
 def print_identification(found: "Identification", output_format: str) -> None:
     """Print the results, and on standard error the pages that were left out."""
-    from fragwi.gallery.contents import page_name
+    from fragwi.reading.page import page_name
 
     if output_format == "json":
         print_json(found.to_dict())
@@ -106,7 +106,7 @@ def _csv_rows(result: "Result") -> list[tuple]:
 
 
 def _print_result(result: "Result") -> None:
-    from fragwi.gallery.contents import page_name
+    from fragwi.reading.page import page_name
 
     record = result.examined.record
     lines = [f"{page_name(record)}: {result.outcome}", f"  {result.reason}"]

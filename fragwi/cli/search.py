@@ -96,7 +96,7 @@ def _matches(result: "SearchResult") -> list[tuple]:
 
 
 def _print_result(result: "SearchResult") -> None:
-    from fragwi.gallery.contents import page_name
+    from fragwi.reading.page import page_name
 
     record = result.record
     click.echo(printable(page_name(record)))

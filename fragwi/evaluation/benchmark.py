@@ -16,12 +16,11 @@ from fragwi.errors import CaseError, SettingsError
 from fragwi.evaluation.postprocessing import NO_POST_PROCESSING, PostProcessing
 from fragwi.evaluation.protocols import Split, writers_of
 from fragwi.files import replace_file
-from fragwi.gallery.contents import page_name
 from fragwi.metrics.retrieval import rank_queries
 from fragwi.metrics.summary import Figure, Summary, summarise, top_n
 from fragwi.parallel import ALL_CORES, Workers
 from fragwi.reading.checks import check_labels, same_writing
-from fragwi.reading.page import PageRecord, PageSource, Unreadable
+from fragwi.reading.page import PageRecord, PageSource, Unreadable, page_name
 
 # Scoring needs about 16 bytes a pair, and the time to post-process grows with the pages' cube.
 MOST_PAIRS = 20_000**2

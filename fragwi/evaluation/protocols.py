@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from fragwi.errors import CaseError, ReadError, SettingsError
+from fragwi.errors import CaseError, SettingsError
 from fragwi.evaluation.catalogue import (
     GENERAL_PROTOCOLS,
     DataManifest,
@@ -18,6 +18,7 @@ from fragwi.evaluation.catalogue import (
 )
 from fragwi.evaluation.cutting import crop_form, halves
 from fragwi.evaluation.downloads import find_pages, searched_path, shortfall
+from fragwi.matching.writers import rows_by_writer
 from fragwi.parallel import ALL_CORES, Workers
 from fragwi.reading import Pages, list_pages
 from fragwi.reading.page import PageSource
@@ -98,10 +99,8 @@ def make_split(
     passed_over: list[str] = []
 
     def listed(pages: Pages) -> Sources:
-        listing = list_pages(pages, writer_pattern=writer_pattern, use_layout=use_layout)
-        # Going on would score another set than the one that was asked for.
-        if listing.unreadable:
-            raise ReadError(listing.unreadable[0].reason)
+        # Without a file, another set would be scored than the one that was asked for.
+        listing = list_pages(pages, writer_pattern=writer_pattern, use_layout=use_layout).complete()
         passed_over.extend(listing.notes)
         return listing.sources
 
@@ -223,14 +222,11 @@ def _last_questioned(pages: Sources) -> tuple[Sources, Sources]:
 
 def _two_pages(pages: Sources, workers: Workers) -> tuple[Sources, Sources]:
     """Each writer's first two pages, or the halves of the only one."""
-    own: dict[str, list[PageSource]] = {}
-    for page in pages:
-        if page.writer is not None:
-            own.setdefault(page.writer, []).append(page)
 
-    def pair(pages: list[PageSource]) -> Sequence[PageSource]:
-        return pages if len(pages) > 1 else halves(pages[0])
+    def pair(rows: list[int]) -> Sequence[PageSource]:
+        return [pages[row] for row in rows] if len(rows) > 1 else halves(pages[rows[0]])
 
+    own = rows_by_writer(writers_of(pages))
     pairs = list(workers.map(pair, list(own.values()), "Halving single pages"))
     return tuple(pair[0] for pair in pairs), tuple(pair[1] for pair in pairs)
 

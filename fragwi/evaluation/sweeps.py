@@ -17,6 +17,7 @@ from fragwi.errors import ReadError
 from fragwi.evaluation.benchmark import backend_for, run_benchmark
 from fragwi.evaluation.protocols import Split
 from fragwi.files import replace_file
+from fragwi.gallery.sources import file_hashes
 from fragwi.metrics.summary import Figure
 from fragwi.parallel import ALL_CORES, Workers
 from fragwi.reading.page import Page, PageSource
@@ -104,9 +105,8 @@ def run_sweep(
     }
     for name in ("keypoints", "runs"):
         (folder / name).mkdir(parents=True, exist_ok=True)
-    pages = _digest(
-        [[*map(_identity, part)] for part in (split.train, split.known, split.questioned)]
-    )
+    parts = split.train, split.known, split.questioned
+    pages = _digest([[*map(_identity, part, file_hashes(part, workers))] for part in parts])
     for (series, value), backend in backends.items():
         file = folder / "runs" / f"{_digest([pages, settings_of(backend)])}.json"
         if not (resumed := file.exists()):
@@ -138,10 +138,10 @@ def _digest(values: Any) -> str:
     return hashlib.sha256(json.dumps([fragwi.__version__, values]).encode()).hexdigest()[:32]
 
 
-def _identity(page: PageSource) -> list[Any]:
-    image = page.image
-    content = hashlib.sha256(image.read_bytes() if isinstance(image, Path) else image.tobytes())
-    return [content.hexdigest(), page.number, page.region, page.writer, page.use_layout]
+def _identity(page: PageSource, sha256: str | None) -> list[Any]:
+    if not isinstance(page.image, Path):
+        sha256 = hashlib.sha256(page.image.tobytes()).hexdigest()
+    return [sha256, page.number, page.region, page.writer, page.use_layout]
 
 
 def _keeping_keypoints(backend: PaperBackend, folder: Path) -> PaperBackend:

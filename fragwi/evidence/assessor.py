@@ -44,7 +44,6 @@ class Assessor:
         *,
         own: bool = False,
     ) -> None:
-        self._simulation = simulation
         self._known = np.zeros(len(writers), COMPARISON)
         self._known["known_amount"], self._known["specimens"] = amounts, specimens
         folds = {name: code % FOLDS for code, name in enumerate(simulation.writers if own else ())}

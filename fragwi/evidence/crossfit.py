@@ -5,7 +5,6 @@ questioned under scorers that were made without it. The model is kept: its codeb
 many fragments that fitting them again for each fold hardly moves a score.
 """
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
@@ -13,6 +12,7 @@ import numpy as np
 from fragwi.backends.protocol import Encoding, Encodings, Model, Writing
 from fragwi.evidence.lineup import Lineup
 from fragwi.evidence.simulation import FOLDS, WHOLE, Recorder, Simulation
+from fragwi.matching.writers import rows_by_writer
 from fragwi.parallel import Workers
 
 LEAST_WRITERS = 20
@@ -21,15 +21,6 @@ LEAST_WRITERS = 20
 FEW_WORDS, LINE = 12, 40
 EXCERPTS = (5, FEW_WORDS, LINE, 120)
 """The lengths of the short texts that are simulated, in letters."""
-
-
-def rows_by_writer(writers: Sequence[str | None]) -> dict[str, list[int]]:
-    """Each writer's pages. Unlabelled pages are left out."""
-    rows = defaultdict(list)
-    for row, writer in enumerate(writers):
-        if writer is not None:
-            rows[writer].append(row)
-    return dict(rows)
 
 
 def sample_writers(
@@ -112,7 +103,7 @@ class _Texts:
         def encode(text: tuple[int, int]) -> Encoding:
             length, row = text
             if length == WHOLE:
-                return Encoding(pages.blocks[row], pages.present[row], pages.amounts[row])
+                return pages.page(row)
             return model.encode(writings[row].excerpt(length, seed=row + length))
 
         lengths = (WHOLE, *EXCERPTS)

@@ -34,6 +34,10 @@ class View:
         return turned.reshape(fragments.shape)
 
 
+STROKE_VIEW = View(cell=5, cells=3, directions=12, signed=True)
+SHAPE_VIEW = View(cell=8, cells=4, directions=4, signed=False)
+
+
 def cut_fragments(edges: Edges, centres: np.ndarray, view: View) -> np.ndarray:
     """Unit vectors [n, view.length], the square roots of the shares of edge round `centres`.
 

@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from fragwi.features.edge_fragments import View, cut_fragments
+from fragwi.features.edge_fragments import SHAPE_VIEW, cut_fragments
 from fragwi.features.edges import Edges
 
-_VIEW = View(cell=8, cells=4, directions=4, signed=False)
-_HALF = _VIEW.length // 2
+_HALF = SHAPE_VIEW.length // 2
 LEAN_LENGTH = _HALF * _HALF
 
 _FRAGMENTS = 2000
@@ -19,8 +18,8 @@ def lean(edges: Edges) -> np.ndarray:
 
     It is the covariance of the part of a fragment that the turn negates with the part it keeps.
     """
-    fragments = cut_fragments(edges, edges.points[:: len(edges) // _FRAGMENTS + 1], _VIEW)
-    turned = _VIEW.upside_down(fragments)[:, :_HALF]
+    fragments = cut_fragments(edges, edges.points[:: len(edges) // _FRAGMENTS + 1], SHAPE_VIEW)
+    turned = SHAPE_VIEW.upside_down(fragments)[:, :_HALF]
     odd, even = fragments[:, :_HALF] - turned, fragments[:, :_HALF] + turned
     moments = (odd.T @ (even - even.mean(axis=0))).ravel()
     moments = np.copysign(np.sqrt(np.abs(moments)), moments)

@@ -29,9 +29,7 @@ _REASONS = {
 
 def list_side(pages: Pages, side: str, *, region: Region | None, use_layout: bool) -> Listing:
     """The pages of one side, all of which must be readable and stand for one writer."""
-    listing = list_pages(pages, region=region, use_layout=use_layout)
-    if listing.unreadable:
-        raise ReadError(listing.unreadable[0].reason)
+    listing = list_pages(pages, region=region, use_layout=use_layout).complete()
     if not listing.sources:
         raise CaseError(f"Side {side} has no pages.")
     writers = sorted({source.writer for source in listing.sources if source.writer is not None})

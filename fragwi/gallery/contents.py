@@ -12,7 +12,7 @@ from fragwi.backends.protocol import Encoding, Encodings, Model
 from fragwi.errors import CaseError, GalleryError
 from fragwi.parallel import Workers
 from fragwi.reading.checks import check_labels
-from fragwi.reading.page import PageRecord, PageSource
+from fragwi.reading.page import PageRecord, PageSource, page_name
 
 STORED_TYPE = np.dtype("<f2")
 
@@ -36,17 +36,9 @@ class Bundle:
     arrays: Mapping[str, np.ndarray] = field(default_factory=dict)
 
 
-def page_name(page: PageRecord | PageSource) -> str:
-    return page.name if page.number == 1 else f"{page.name}, page {page.number}"
-
-
 def describe(record: PageRecord) -> dict[str, Any]:
     """An enrolled page in JSON or CSV."""
     return {"path": record.name, "page": record.number, "writer": record.writer}
-
-
-def encoding_at(pages: Encodings, row: int) -> Encoding:
-    return Encoding(pages.blocks[row], pages.present[row], pages.amounts[row])
 
 
 def encode_for_gallery(

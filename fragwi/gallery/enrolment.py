@@ -67,10 +67,7 @@ class Enrolment:
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {
             "skipped": [describe(page.record) | {"reason": page.reason} for page in self.skipped],
-            "unreadable": [
-                {"path": page.name, "page": page.number, "reason": page.reason}
-                for page in self.unreadable
-            ],
+            "unreadable": [page.to_dict() for page in self.unreadable],
         }
 
 

@@ -99,9 +99,7 @@ class Gallery(Remembering):
         if model is not None:
             check_method(model.backend, {"preset": preset, **settings}, "The shared model")
         backend = make_backend(preset, **settings) if model is None else model.backend
-        listing = list_pages(pages, writer_pattern=writer_pattern, use_layout=use_layout)
-        if listing.unreadable:
-            raise ReadError(listing.unreadable[0].reason)
+        listing = list_pages(pages, writer_pattern=writer_pattern, use_layout=use_layout).complete()
         if not listing.sources:
             raise CaseError("No pages were given.")
         waiting: Sequence[PageSource | Processed] = listing.sources

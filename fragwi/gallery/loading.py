@@ -12,7 +12,7 @@ import numpy as np
 
 from fragwi.backends.protocol import Encodings
 from fragwi.errors import GalleryError
-from fragwi.gallery.contents import STORED_TYPE, encoding_at
+from fragwi.gallery.contents import STORED_TYPE
 from fragwi.gallery.database import Damage
 from fragwi.gallery.rows import Entry, Row, to_text
 from fragwi.gallery.store import Store
@@ -115,7 +115,7 @@ def rows_of(
     records: Sequence[PageRecord], sources: Sequence[PageSource], pages: Encodings, folder: Path
 ) -> Iterator[Row]:
     for row, (record, source) in enumerate(zip(records, sources, strict=True)):
-        yield Row.of(Entry.of(record, source, folder), encoding_at(pages, row))
+        yield Row.of(Entry.of(record, source, folder), pages.page(row))
 
 
 def pages_digest(fingerprints: Sequence[str], writers: Sequence[str | None]) -> str:

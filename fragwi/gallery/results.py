@@ -176,10 +176,7 @@ class Identification(Sequence[Result]):
         """What ``fragwi identify --format json`` prints."""
         return {
             "results": [result.to_dict() for result in self.results],
-            "unreadable": [
-                {"path": page.name, "page": page.number, "reason": page.reason}
-                for page in self.unreadable
-            ],
+            "unreadable": [page.to_dict() for page in self.unreadable],
             "skipped": [page.to_dict() for page in self.skipped],
             "notes": list(self.notes),
             "calibration": self.basis and asdict(self.basis),

@@ -10,7 +10,7 @@ import numpy as np
 from fragwi.backends.pipeline import ProcessedPage, encode_page
 from fragwi.backends.protocol import Encoding, Encodings
 from fragwi.errors import ReadError, SettingsError
-from fragwi.gallery.contents import describe, encoding_at
+from fragwi.gallery.contents import describe
 from fragwi.matching import reranking
 from fragwi.matching.whitening import factorise
 from fragwi.parallel import ALL_CORES, Workers
@@ -89,7 +89,7 @@ class Search(Sequence[SearchResult]):
                 }
                 for result in self.results
             ],
-            "unreadable": [{"path": u.name, "reason": u.reason} for u in self.unreadable],
+            "unreadable": [page.to_dict() for page in self.unreadable],
             "pages": self.pages,
             "model": self.model,
             "reranked": self.reranked,
@@ -155,7 +155,7 @@ def rank_pages(
         return rows, scores[rows]
     # A second copy of the questioned page would take a neighbour's place.
     others = rows[rows != itself]
-    pages = Encodings.stack([page, *(encoding_at(gallery.encodings, row) for row in others)])
+    pages = Encodings.stack([page, *map(gallery.encodings.page, others)])
     vectors = reranking.rerank(factorise(gallery.model.similarities(pages, pages)))
     scores = vectors @ vectors[0]
     rows, scores = (others, scores[1:]) if itself is None else (np.r_[itself, others], scores)

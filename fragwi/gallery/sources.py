@@ -5,10 +5,9 @@ from pathlib import Path
 
 from fragwi.backends.pipeline import Processed, ProcessedPage
 from fragwi.errors import GalleryError
-from fragwi.gallery.contents import page_name
 from fragwi.gallery.rows import NOT_KEPT, file_sha256
 from fragwi.parallel import Workers
-from fragwi.reading.page import PageRecord, PageSource, Unreadable
+from fragwi.reading.page import PageRecord, PageSource, Unreadable, page_name
 
 _NAMED_IN_MESSAGE = 5
 

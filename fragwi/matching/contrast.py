@@ -10,7 +10,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fragwi.encoding.vlad import unit
-from fragwi.matching.ridge import Metric, within_writers
+from fragwi.matching.ridge import Metric
+from fragwi.matching.writers import rows_by_writer, within_writers
 
 _STRENGTHS = (0.0, 0.1, 0.2, 0.3, 0.4)
 _FOLDS = 3
@@ -64,10 +65,7 @@ class Contrast:
 
 
 def _pages_by_writer(writers: Sequence[str | None]) -> list[list[int]]:
-    rows: dict[str, list[int]] = {}
-    for row, writer in enumerate(writers):
-        if writer is not None:
-            rows.setdefault(writer, []).append(row)
+    rows = rows_by_writer(writers)
     return [own[:_MOST_PAGES_EACH] for own in rows.values() if len(own) > 1][:_MOST_WRITERS]
 
 

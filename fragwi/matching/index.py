@@ -10,7 +10,8 @@ from typing import Self
 
 import numpy as np
 
-from fragwi.matching.ridge import Metric, writer_sums
+from fragwi.matching.ridge import Metric
+from fragwi.matching.writers import writer_sums
 
 
 @dataclass(frozen=True, eq=False)

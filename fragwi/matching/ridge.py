@@ -5,47 +5,18 @@ by their cosine under the metric ``(W + share T + ridge I)^-1``. Up to scale, a 
 is then the ridge regression that tells their pages from the background.
 """
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from fragwi.encoding.vlad import unit
+from fragwi.matching.writers import within_writers, writer_means
 
 RIDGE = 0.05
 TOTAL_SHARE = 0.1
 _MEAN_WEIGHT = 30
 _PAGES_AT_FULL_WEIGHT = 1000
-
-
-def writer_sums(
-    vectors: np.ndarray, writers: Sequence[str | None]
-) -> tuple[tuple[str, ...], np.ndarray, np.ndarray]:
-    """The sorted writers, the sums of their vectors and their page counts. None is nobody."""
-    counts = Counter(writers)
-    names = tuple(sorted(writer for writer in counts if writer is not None))
-    sums = np.zeros((len(names), vectors.shape[1]), np.float32)
-    own = dict(zip(names, sums, strict=True))
-    for vector, writer in zip(vectors, writers, strict=True):
-        if writer is not None:
-            own[writer] += vector
-    return names, sums, np.array([counts[name] for name in names], float)
-
-
-def writer_means(
-    vectors: np.ndarray, writers: Sequence[str | None]
-) -> tuple[tuple[str, ...], np.ndarray, np.ndarray]:
-    """As `writer_sums`, with means."""
-    names, sums, counts = writer_sums(vectors, writers)
-    return names, sums / counts[:, None].astype(np.float32), counts
-
-
-def within_writers(vectors: np.ndarray, writers: Sequence[str | None]) -> np.ndarray:
-    """Each vector less the mean of its writer's; zero for a page without a writer."""
-    names, means, _ = writer_means(vectors, writers)
-    own: dict[str | None, np.ndarray] = dict(zip(names, means, strict=True))
-    return np.stack([v - own.get(w, v) for v, w in zip(vectors, writers, strict=True)])
 
 
 def _crowding(centred: np.ndarray) -> np.ndarray:

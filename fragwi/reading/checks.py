@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from fragwi.errors import CaseError
-from fragwi.reading.page import PageRecord
+from fragwi.reading.page import PageRecord, page_name
 from fragwi.reading.regions import overlap
 
 
@@ -39,12 +39,8 @@ def check_labels(records: Iterable[PageRecord]) -> None:
         for other in copies[:1] + parts:
             if other.writer != record.writer and same_writing(other, record):
                 raise CaseError(
-                    f"The same image is filed under two writers: {_name(other)} under "
-                    f"{other.writer!r} and {_name(record)} under {record.writer!r}."
+                    f"The same image is filed under two writers: {page_name(other)} under "
+                    f"{other.writer!r} and {page_name(record)} under {record.writer!r}."
                 )
         copies.append(record)
         parts.append(record)
-
-
-def _name(record: PageRecord) -> str:
-    return record.name if record.number == 1 else f"{record.name} (page {record.number})"

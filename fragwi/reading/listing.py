@@ -41,6 +41,12 @@ class Listing:
     unreadable: tuple[Unreadable, ...] = ()
     ignored: tuple[str, ...] = ()
 
+    def complete(self) -> "Listing":
+        """This listing, or a `ReadError` if anything in it could not be read."""
+        if self.unreadable:
+            raise ReadError(self.unreadable[0].reason)
+        return self
+
     @property
     def notes(self) -> tuple[str, ...]:
         """A sentence on what was ignored, if anything was.

@@ -68,6 +68,10 @@ class PageRecord:
     note: str | None = None
 
 
+def page_name(page: PageRecord | PageSource) -> str:
+    return page.name if page.number == 1 else f"{page.name}, page {page.number}"
+
+
 @dataclass(frozen=True, eq=False)
 class Page:
     """A decoded page.
@@ -99,6 +103,9 @@ class Unreadable:
     name: str
     reason: str
     number: int = 1
+
+    def to_dict(self) -> dict[str, str | int]:
+        return {"path": self.name, "page": self.number, "reason": self.reason}
 
 
 @dataclass(frozen=True, eq=False)

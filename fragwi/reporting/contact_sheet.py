@@ -5,11 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from fragwi.gallery.contents import page_name
 from fragwi.gallery.results import ExaminedPage
 from fragwi.gallery.searching import Search
 from fragwi.parallel import ALL_CORES, Workers
-from fragwi.reading.page import PageRecord, PageSource
+from fragwi.reading.page import PageRecord, PageSource, page_name
 from fragwi.reporting.figures import check_plot_path, save_figure
 from fragwi.reporting.report.sheets import NotShown, View, read_again
 from fragwi.reporting.text import printable

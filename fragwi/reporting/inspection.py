@@ -13,7 +13,7 @@ from fragwi.backends.protocol import Writing
 from fragwi.cleaning.clean import find_ink
 from fragwi.cleaning.ink import Ink
 from fragwi.cleaning.tones import scaling
-from fragwi.errors import ReadError, SettingsError
+from fragwi.errors import SettingsError
 from fragwi.reading import Pages, list_pages, read_page
 from fragwi.reading.page import Box, Page
 from fragwi.reporting.figures import check_plot_path, save_figure
@@ -143,9 +143,7 @@ def inspect_page(
         The preset and its settings, as for `Gallery.from_pages`.
     """
     backend = make_backend(**method)
-    listing = list_pages(page, region=region, use_layout=use_layout)
-    if listing.unreadable:
-        raise ReadError(listing.unreadable[0].reason)
+    listing = list_pages(page, region=region, use_layout=use_layout).complete()
     if len({source.name for source in listing.sources}) != 1:
         raise SettingsError(f"Name one file to inspect, not {len(listing.sources)} pages.")
     if not 1 <= number <= len(listing.sources):

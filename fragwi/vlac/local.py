@@ -7,15 +7,12 @@ import numpy as np
 
 from fragwi.cleaning.ink import Ink, Step
 from fragwi.cleaning.lines import Line
-from fragwi.features.edge_fragments import View, cut_fragments
+from fragwi.features.edge_fragments import SHAPE_VIEW, STROKE_VIEW, cut_fragments
 from fragwi.features.edges import Edges, find_edges, project
 from fragwi.vlac.characters import Characters
 from fragwi.vlac.networks import Network
 
-_VIEWS = (
-    View(cell=5, cells=3, directions=12, signed=True),
-    View(cell=8, cells=4, directions=4, signed=False),
-)
+_VIEWS = (STROKE_VIEW, SHAPE_VIEW)
 FRAGMENT_LENGTH = sum(view.length for view in _VIEWS)
 _POINTS_TO_A_FRAGMENT = 3
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from fragwi.backends.protocol import Encodings
 from fragwi.matching.ridge import Metric, RidgeScorer
+from fragwi.matching.writers import rows_by_writer
 
 LEAST_SHARED = 4
 _MOST_BACKGROUND = 800
@@ -69,10 +70,7 @@ class NearestPageScorer:
 
     @classmethod
     def of(cls, labels: tuple[str, ...], specimens: Encodings) -> "NearestPageScorer":
-        rows: dict[str, list[int]] = {}
-        for row, writer in enumerate(specimens.writers):
-            if writer is not None:
-                rows.setdefault(writer, []).append(row)
+        rows = rows_by_writer(specimens.writers)
         writers = tuple(sorted(rows))
         return cls(labels, specimens, writers, tuple(rows[writer] for writer in writers))
 

@@ -14,6 +14,7 @@ from fragwi.gallery.results import (
     Result,
     Scoring,
 )
+from fragwi.matching.writers import rows_by_writer
 from fragwi.reading.page import PageRecord, Unreadable
 
 MOST_EXPLAINED = 10
@@ -86,11 +87,7 @@ class Case:
 
     @cached_property
     def rows_by_writer(self) -> dict[str, list[int]]:
-        rows: dict[str, list[int]] = {}
-        for row, writer in enumerate(self.scoring.encodings.writers if self.scoring else ()):
-            if writer is not None:
-                rows.setdefault(writer, []).append(row)
-        return rows
+        return rows_by_writer(self.scoring.encodings.writers if self.scoring else ())
 
     @cached_property
     def specimens(self) -> list[Specimen]:

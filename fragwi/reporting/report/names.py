@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from fragwi.gallery.contents import page_name
 from fragwi.gallery.results import ExaminedPage
-from fragwi.reading.page import PageRecord, Unreadable
+from fragwi.reading.page import PageRecord, Unreadable, page_name
 from fragwi.reporting.report.case import Case
 
 _LOOKS_LIKE_A_PATH = re.compile(r"[/\\]|\.[^\W\d]\w")
