@@ -40,7 +40,7 @@ def cluster(
     method: dict[str, Any],
 ) -> None:
     """Group the pages of GALLERY (a gallery, or pages) by writer. Labels play no part."""
-    from fragwi.gallery.gallery import as_gallery
+    from fragwi.gallery.known import as_gallery
     from fragwi.reporting.figures import check_plot_path
 
     if map_file:

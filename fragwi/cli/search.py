@@ -52,7 +52,7 @@ def search(
     **choices: Any,
 ) -> None:
     """List the pages that are most like each QUESTIONED page."""
-    from fragwi.gallery.gallery import as_gallery
+    from fragwi.gallery.known import as_gallery
     from fragwi.reporting.figures import check_plot_path
 
     if sheet:

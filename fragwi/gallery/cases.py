@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from fragwi.gallery.comparison import compare_sides, list_side
-from fragwi.gallery.gallery import Known, as_gallery
 from fragwi.gallery.identification import identify, list_questioned
+from fragwi.gallery.known import Known, as_gallery
 from fragwi.gallery.results import Comparison, Identification
 from fragwi.parallel import ALL_CORES, Workers
 from fragwi.reading import Pages

@@ -1,36 +1,33 @@
 """Enrolled pages and their model, in memory."""
 
-import os
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 
-from fragwi.backends.pipeline import Processed, ProcessedPage, extract_page, fit_model, map_pages
+from fragwi.backends.pipeline import Processed, ProcessedPage, fit_model
 from fragwi.backends.presets import make_backend, model_hash
 from fragwi.backends.protocol import Encodings, Model, Scorer, Writing
-from fragwi.errors import CaseError, GalleryError, ReadError
+from fragwi.errors import CaseError, ReadError
 from fragwi.gallery.choice import check_method
 from fragwi.gallery.contents import Bundle, Skipped, encode_for_gallery, sort_out, stack_pages
-from fragwi.gallery.database import is_gallery_file
 from fragwi.gallery.grouping import Grouping, group_pages
 from fragwi.gallery.indexing import page_similarities, writer_scorer
-from fragwi.gallery.loading import load_pages, pages_digest, rows_of
+from fragwi.gallery.loading import load_pages, pages_digest
 from fragwi.gallery.results import Identification
+from fragwi.gallery.saving import save_attachment, save_gallery
 from fragwi.gallery.searching import Search, search
-from fragwi.gallery.sources import check_files, verified
-from fragwi.gallery.store import Fit, GalleryPath, Store
+from fragwi.gallery.sources import encode_again, extract_again
+from fragwi.gallery.store import GalleryPath, Store
 from fragwi.memory import Remembering
 from fragwi.parallel import ALL_CORES, Workers
 from fragwi.reading import Pages, list_pages
 from fragwi.reading.listing import Region
 from fragwi.reading.page import PageRecord, PageSource, Unreadable
-
-Known: TypeAlias = "Gallery | Pages"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -160,15 +157,7 @@ class Gallery(Remembering):
 
     def save(self, path: GalleryPath) -> None:
         """Write the gallery to a new file."""
-        with Store.writing(path, create=True) as store, store.change():
-            if store.fit():
-                raise GalleryError(f"The gallery {path} exists already; enroll adds to one.")
-            own = not self.fitted_on.isdisjoint(self.fingerprints)
-            fit = Fit(self.model_hash, tuple(sorted(self.fitted_on)), shared=not own)
-            store.set_model(self.model, fit)
-            store.add(rows_of(self.records, self.sources, self.encodings, store.folder), fit)
-            for name, bundle in self.attachments.items():
-                store.attach(name, bundle)
+        save_gallery(self, path)
 
     def __len__(self) -> int:
         return len(self.encodings)
@@ -215,11 +204,6 @@ class Gallery(Remembering):
         """[m, n] of pages that this model encoded, against the gallery's. Labels play no part."""
         return self.remembered("similarities", partial(page_similarities, self))(asked)
 
-    def copy_of(self, record: PageRecord) -> PageRecord | None:
-        """The enrolled page that shows the same picture, if there is one."""
-        row = self.row_of(record)
-        return None if row is None else self.records[row]
-
     def row_of(self, record: PageRecord) -> int | None:
         return self._rows.get(record.fingerprint)
 
@@ -231,9 +215,7 @@ class Gallery(Remembering):
         """The writing on these pages, read again from hash-checked sources where need be."""
         missing = [row for row in rows if row not in self._writings]
         records, sources = [self.records[r] for r in missing], [self.sources[r] for r in missing]
-        check_files(records, sources, workers)
-        extract = partial(extract_page, self.model.backend)
-        read = verified(records, list(map_pages(extract, sources, workers, "Reading pages")))
+        read = extract_again(self.model.backend, records, sources, workers)
         found = {row: page.writing for row, page in zip(missing, read, strict=True)}
         return [found.get(row) or self._writings[row] for row in rows]
 
@@ -241,18 +223,10 @@ class Gallery(Remembering):
         """The same pages under `model`: encoded again, unless it equals their own."""
         if model is self.model or model_hash(model) == self.model_hash:
             return self
-        check_files(self.records, self.sources, workers)
-        pages = verified(self.records, list(encode_for_gallery(model, self.sources, workers)))
+        pages = encode_again(model, self.records, self.sources, workers)
         encodings = replace(stack_pages(pages), writers=self.encodings.writers)
-        return type(self)(
-            model,
-            self.records,
-            self.sources,
-            encodings,
-            self.fingerprints,
-            self.skipped,
-            notes=self.notes,
-        )
+        unfitted: dict[str, Any] = {"fitted_on": frozenset(), "attachments": {}, "_writings": {}}
+        return replace(self, model=model, encodings=encodings, path=None, **unfitted)
 
     def attach(self, name: str, bundle: Bundle) -> None:
         """Keep something worked out from this gallery, in its file too if it has one.
@@ -260,13 +234,7 @@ class Gallery(Remembering):
         The file drops it as soon as a page, a label or the model changes.
         """
         if self.path is not None:
-            with Store.writing(self.path) as store, store.change():
-                entries = store.entries()
-                fingerprints = [entry.fingerprint.decode() for entry in entries]
-                digest = pages_digest(fingerprints, [entry.label for entry in entries])
-                if (digest, model_hash(store.model())) != (self.digest, self.model_hash):
-                    raise GalleryError(f"The gallery {self.path} has changed since it was opened.")
-                store.attach(name, bundle)
+            save_attachment(self, self.path, name, bundle)
         self.attachments[name] = bundle
 
     def identify(
@@ -274,7 +242,7 @@ class Gallery(Remembering):
         questioned: Pages,
         *,
         top: int = 5,
-        reference: "Known | None" = None,
+        reference: "Gallery | Pages | None" = None,
         calibrate: bool = True,
         region: Region | None = None,
         use_layout: bool = True,
@@ -331,26 +299,3 @@ class Gallery(Remembering):
         `strictness` scales the evidence that a join needs: 1.5 gives more and purer groups.
         """
         return group_pages(self, strictness=strictness, workers=workers)
-
-
-def as_gallery(
-    known: Known,
-    *,
-    model: Model | None = None,
-    writer_pattern: str | None = None,
-    use_layout: bool = True,
-    workers: Workers = ALL_CORES,
-    **method: Any,
-) -> Gallery:
-    """A gallery from a gallery, the path of one, or pages.
-
-    A `method` (a preset and settings) that contradicts a gallery's own is refused. With a `model`,
-    the result is under that model, so a gallery that has another is encoded again.
-    """
-    if isinstance(known, str | os.PathLike) and is_gallery_file(known):
-        known = Gallery.open(known)
-    if not isinstance(known, Gallery):
-        reading: dict[str, Any] = {"writer_pattern": writer_pattern, "use_layout": use_layout}
-        return Gallery.from_pages(known, model=model, workers=workers, **reading, **method)
-    check_method((model or known.model).backend, method, str(known.path or "The gallery"))
-    return known if model is None else known.with_model(model, workers)

@@ -14,7 +14,8 @@ from fragwi.backends.presets import settings_of
 from fragwi.backends.protocol import Encoding, Encodings, Model
 from fragwi.errors import CaseError, ReadError, SettingsError
 from fragwi.gallery.database import is_gallery_file
-from fragwi.gallery.gallery import Gallery, Known, as_gallery
+from fragwi.gallery.gallery import Gallery
+from fragwi.gallery.known import Known, as_gallery
 from fragwi.gallery.loading import OnDemand
 from fragwi.gallery.provenance import Provenance
 from fragwi.gallery.results import ExaminedPage, Identification, Result, Scoring

@@ -1,11 +1,10 @@
-"""Turn the rows of a gallery file into arrays and records, and back."""
+"""Turn the rows of a gallery file into arrays and records."""
 
 import hashlib
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -14,7 +13,7 @@ from fragwi.backends.protocol import Encodings
 from fragwi.errors import GalleryError
 from fragwi.gallery.contents import STORED_TYPE
 from fragwi.gallery.database import Damage
-from fragwi.gallery.rows import Entry, Row, to_text
+from fragwi.gallery.rows import Entry, to_text
 from fragwi.gallery.store import Store
 from fragwi.reading.page import PageRecord, PageSource
 
@@ -109,13 +108,6 @@ def _widen(vectors: Sequence[bytes], into: np.ndarray) -> None:
     if not data or len(data) != into.size * STORED_TYPE.itemsize:
         raise Damage(_UNEVEN)
     into[:] = np.frombuffer(data, STORED_TYPE).reshape(into.shape)
-
-
-def rows_of(
-    records: Sequence[PageRecord], sources: Sequence[PageSource], pages: Encodings, folder: Path
-) -> Iterator[Row]:
-    for row, (record, source) in enumerate(zip(records, sources, strict=True)):
-        yield Row.of(Entry.of(record, source, folder), pages.page(row))
 
 
 def pages_digest(fingerprints: Sequence[str], writers: Sequence[str | None]) -> str:

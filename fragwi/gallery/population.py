@@ -17,7 +17,8 @@ from fragwi.evidence.validation import Performance, cross_validate
 from fragwi.features.edges import find_edges
 from fragwi.features.word_shapes import word_shapes
 from fragwi.gallery.contents import Bundle
-from fragwi.gallery.gallery import Gallery, Known, as_gallery
+from fragwi.gallery.gallery import Gallery
+from fragwi.gallery.known import Known, as_gallery
 from fragwi.parallel import ALL_CORES, Workers, serial_blas
 from fragwi.reading import read_page
 from fragwi.reading.page import PageSource

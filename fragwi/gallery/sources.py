@@ -1,10 +1,13 @@
 """Go back to the files of enrolled pages, and make sure that they are still the same."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
-from fragwi.backends.pipeline import Processed, ProcessedPage
+from fragwi.backends.pipeline import Processed, ProcessedPage, extract_page, map_pages
+from fragwi.backends.protocol import Backend, Model
 from fragwi.errors import GalleryError
+from fragwi.gallery.contents import encode_for_gallery
 from fragwi.gallery.rows import NOT_KEPT, file_sha256
 from fragwi.parallel import Workers
 from fragwi.reading.page import PageRecord, PageSource, Unreadable, page_name
@@ -58,7 +61,22 @@ def difference(record: PageRecord, page: Processed) -> str | None:
     return None
 
 
-def verified(records: Sequence[PageRecord], pages: Sequence[Processed]) -> list[ProcessedPage]:
+def extract_again(
+    backend: Backend, records: Sequence[PageRecord], sources: Sequence[PageSource], workers: Workers
+) -> list[ProcessedPage]:
+    check_files(records, sources, workers)
+    extract = partial(extract_page, backend)
+    return _verified(records, list(map_pages(extract, sources, workers, "Reading pages")))
+
+
+def encode_again(
+    model: Model, records: Sequence[PageRecord], sources: Sequence[PageSource], workers: Workers
+) -> list[ProcessedPage]:
+    check_files(records, sources, workers)
+    return _verified(records, list(encode_for_gallery(model, sources, workers)))
+
+
+def _verified(records: Sequence[PageRecord], pages: Sequence[Processed]) -> list[ProcessedPage]:
     """The pages, if each is still what its record describes."""
     if problems := list(filter(None, map(difference, records, pages))):
         raise SourcesError(problems)
