@@ -20,11 +20,10 @@ def save_gallery(gallery: "Gallery", path: GalleryPath) -> None:
         shared = gallery.fitted_on.isdisjoint(gallery.fingerprints)
         fit = Fit(gallery.model_hash, tuple(sorted(gallery.fitted_on)), shared)
         store.set_model(gallery.model, fit)
+        pages = enumerate(zip(gallery.records, gallery.sources, strict=True))
         rows = (
-            Row.of(Entry.of(record, source, store.folder), gallery.encodings.page(row))
-            for row, (record, source) in enumerate(
-                zip(gallery.records, gallery.sources, strict=True)
-            )
+            Row.of(Entry.of(*page, store.folder), gallery.encodings.page(row))
+            for row, page in pages
         )
         store.add(rows, fit)
         for name, bundle in gallery.attachments.items():

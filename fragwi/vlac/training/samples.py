@@ -31,7 +31,7 @@ def read_lines(pages: Pages, workers: Workers = ALL_CORES, *, transcribed: bool 
     joined by `LINE_BREAK`. A page on which another number of lines is found is left out, as its
     texts would teach the wrong lines.
     """
-    listing, samples = list_pages(pages), Samples().complete()
+    listing, samples = list_pages(pages).complete(), Samples()
     texts = [texts_of(source) if transcribed else [] for source in listing.sources]
     found = workers.map(_strips, listing.sources, "Reading pages")
     for source, own, strips in zip(listing.sources, texts, found, strict=True):
