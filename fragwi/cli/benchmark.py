@@ -1,12 +1,12 @@
 """`fragwi benchmark`"""
 
-from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from fragwi.cli import options
+from fragwi.cli.method import MethodCommand, method_options
 from fragwi.cli.output import (
     print_csv,
     print_json,
@@ -35,25 +35,17 @@ _SPLIT = {
         "--questioned", metavar="DATASET", help="Labelled pages to search for in DATASET."
     ),
     "max_writers": click.option(
-        "--max-writers", type=click.IntRange(min=2), help="Test on the first so many writers."
+        "--max-writers",
+        type=click.IntRange(min=2),
+        metavar="N",
+        help="Test on the first N writers.",
     ),
     "writer_pattern": options.writer_pattern_option,
     "use_layout": options.layout_option,
 }
 
-
-def split_options(command: options.Command) -> options.Command:
-    """Add the arguments of `make_split`, which arrive as one dict, `pages`."""
-
-    @wraps(command)
-    def gather(**arguments: Any) -> Any:
-        pages = {name: arguments.pop(name) for name in _SPLIT}
-        return command(pages=pages, **arguments)
-
-    decorated: options.Command = gather
-    for option in reversed(_SPLIT.values()):
-        decorated = option(decorated)
-    return decorated
+split_options = options.gathered("pages", _SPLIT)
+"""The arguments of `make_split`."""
 
 
 def _list_sets(context: click.Context, _: click.Parameter, wanted: bool) -> None:
@@ -68,14 +60,20 @@ def _list_sets(context: click.Context, _: click.Parameter, wanted: bool) -> None
     context.exit()
 
 
-@click.command()
+@click.command(cls=MethodCommand)
 @split_options
 @click.option("--rerank", is_flag=True, help="The best chain that uses the test collection.")
 @click.option("--whiten", type=click.Choice(["train", "test"]), help="Fit PCA whitening on these.")
-@click.option("--components", default=256, show_default=True, help="The most that --whiten keeps.")
+@click.option(
+    "--components",
+    default=256,
+    metavar="N",
+    show_default=True,
+    help="The most that --whiten keeps.",
+)
 @click.option("--krnn", type=int, metavar="K", help="Average with the mutual K nearest pages.")
 @click.option("--distances", type=_OUTPUT, metavar="FILE.npy", help="Save the scored matrix.")
-@click.option("--plot", type=_OUTPUT, help="Draw the CMC and DET curves: .png, .svg or .pdf.")
+@options.plot_option("the CMC and DET curves")
 @click.option("--errors", is_flag=True, help="List the wrong answers under the table.")
 @click.option(
     "--list",
@@ -88,7 +86,7 @@ def _list_sets(context: click.Context, _: click.Parameter, wanted: bool) -> None
 @options.format_option
 @options.jobs_option
 @options.scheduler_option
-@options.method_options
+@method_options
 def benchmark(
     pages: dict[str, Any],
     distances: Path | None,
@@ -112,7 +110,6 @@ def benchmark(
     from fragwi.evaluation.protocols import make_split
     from fragwi.reading.page import page_name
     from fragwi.reporting.curves import plot_benchmark
-    from fragwi.reporting.figures import check_plot_path
     from fragwi.reporting.tables import benchmark_figures
 
     # All that can be refused is refused before the long work.
@@ -122,8 +119,6 @@ def benchmark(
         raise click.UsageError(f"The name for --distances ends in .npy, not {distances.name!r}.")
     if distances and not distances.parent.is_dir():
         raise click.UsageError(f"The folder {distances.parent} does not exist.")
-    if plot:
-        check_plot_path(plot)
 
     with workers_with_progress(jobs, scheduler) as workers:
         split = make_split(**pages, workers=workers)

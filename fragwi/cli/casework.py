@@ -19,7 +19,8 @@ def reference_option(*, required: bool) -> Command:
         "--reference",
         metavar="POPULATION",
         required=required,
-        help="Labelled pages by other writers, or a gallery of them, to calibrate on.",
+        help="Other writers to calibrate on, at least 20 with two pages each: a folder with a "
+        "subfolder per writer, a manifest or a gallery.",
     )
 
 

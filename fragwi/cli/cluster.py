@@ -6,54 +6,56 @@ from typing import Any
 import click
 
 from fragwi.cli import options
-from fragwi.cli.output import print_csv, print_json, print_table, say, workers_with_progress
+from fragwi.cli.method import MethodCommand, method_options
+from fragwi.cli.output import (
+    print_json,
+    print_rows,
+    say,
+    workers_with_progress,
+)
 
 _COLUMNS = ("group", "path", "page", "writer", "affinity")
 
 
-@click.command()
+@click.command(cls=MethodCommand)
 @click.argument("gallery")
 @click.option(
     "--strictness",
     default=1.0,
+    metavar="X",
     show_default=True,
     help="Scales the evidence that a join needs: higher gives more and purer groups.",
 )
-@click.option(
-    "--map",
-    "map_file",
-    type=click.Path(dir_okay=False, path_type=Path),
-    metavar="FILE.png",
-    help="Also draw a map of the pages (PNG, SVG or PDF).",
-)
+@options.plot_option("a map of the pages")
 @options.format_option
+@options.writer_pattern_option
 @options.layout_option
 @options.jobs_option
-@options.method_options
+@method_options
 def cluster(
     gallery: str,
     strictness: float,
-    map_file: Path | None,
+    plot: Path | None,
     output_format: str,
-    use_layout: bool,
     jobs: int | None,
     method: dict[str, Any],
+    **reading: Any,
 ) -> None:
-    """Group the pages of GALLERY (a gallery, or pages) by writer. Labels play no part."""
-    from fragwi.gallery.known import as_gallery
-    from fragwi.reporting.figures import check_plot_path
+    """Group the pages of GALLERY by writer.
 
-    if map_file:
-        check_plot_path(map_file)
+    GALLERY is a gallery, a folder or a manifest. Labels play no part.
+    """
+    from fragwi.gallery.known import as_gallery
+
     with workers_with_progress(jobs) as workers:
-        pages = as_gallery(gallery, use_layout=use_layout, workers=workers, **method)
+        pages = as_gallery(gallery, workers=workers, **reading, **method)
         grouping = pages.cluster(strictness=strictness, workers=workers)
     document = grouping.to_dict()
     if output_format == "json":
         print_json(document)
     else:
-        show = print_csv if output_format == "csv" else print_table
-        show(_COLUMNS, [[page[name] for name in _COLUMNS] for page in document["pages"]])
+        rows = [[page[name] for name in _COLUMNS] for page in document["pages"]]
+        print_rows(output_format, _COLUMNS, rows)
     for message in (*pages.skipped, *pages.notes):
         say(str(message))
     say(
@@ -61,9 +63,12 @@ def cluster(
         f"{(grouping.sizes == 1).sum()} hold a single page."
     )
     if grouping.adjusted_rand_index is not None:
-        say(f"Adjusted Rand index against the labels: {grouping.adjusted_rand_index:.3f}.")
-    if map_file:
+        say(
+            f"If the {len(pages.writers)} labels name writers, and not boxes or shelves, "
+            f"the adjusted Rand index against them is {grouping.adjusted_rand_index:.3f}."
+        )
+    if plot:
         from fragwi.reporting.group_map import write_group_map
 
-        write_group_map(grouping, map_file)
-        say(f"Wrote {map_file}.")
+        write_group_map(grouping, plot)
+        say(f"Wrote {plot}.")

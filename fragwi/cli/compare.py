@@ -6,6 +6,7 @@ import click
 
 from fragwi.cli import options
 from fragwi.cli.casework import Report, ratio_text, reference_option, report_options, say_notes
+from fragwi.cli.method import MethodCommand, method_options
 from fragwi.cli.output import print_csv, print_json, printable, say, workers_with_progress
 
 if TYPE_CHECKING:
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 _CSV_HEADER = ("outcome", "score", "log10_lr", "capped", "sentence", "reason")
 
 
-@click.command()
+@click.command(cls=MethodCommand)
 @click.argument("first", metavar="A")
 @click.argument("second", metavar="B")
 @reference_option(required=True)
@@ -24,13 +25,14 @@ _CSV_HEADER = ("outcome", "score", "log10_lr", "capped", "sentence", "reason")
 @options.writer_pattern_option
 @options.layout_option
 @options.jobs_option
-@options.method_options
+@method_options
 def compare(
     output_format: str, report: Report, jobs: int | None, method: dict[str, Any], **case: Any
 ) -> None:
-    """Weigh whether A and B are in the same hand, as a likelihood ratio.
+    """Weigh whether A and B are in the same hand.
 
-    A is the questioned writing and B the specimens. Each is a file, a folder or a manifest.
+    A is the questioned writing and B the specimens. Each is a file, a folder or a manifest. The
+    answer is a likelihood ratio, which takes a population of other writers.
     """
     from fragwi.gallery import cases
     from fragwi.reading.page import page_name

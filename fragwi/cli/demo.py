@@ -13,10 +13,10 @@ from fragwi.cli.output import printable, say, workers_with_progress
 @click.argument("folder", type=click.Path(path_type=Path), default="fragwi-demo")
 @options.jobs_option
 def demo(folder: Path, jobs: int | None) -> None:
-    """Draw a small synthetic case in FOLDER, identify it and write a report.
+    """Try fragwi on a small synthetic case.
 
-    FOLDER is fragwi-demo by default. It stays as an example of how to lay out a case, and no file
-    of yours in it is overwritten.
+    The case is drawn in FOLDER, by default fragwi-demo, and identified, with a report. It stays as
+    an example of how to lay out a case, and no file of yours in it is overwritten.
     """
     from fragwi.cli.identify import print_identification
     from fragwi.gallery.cases import identify_case

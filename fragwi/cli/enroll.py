@@ -5,13 +5,19 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from fragwi.cli import options
-from fragwi.cli.output import print_csv, print_json, print_table, say, workers_with_progress
+from fragwi.cli.method import MethodCommand, method_options
+from fragwi.cli.output import (
+    print_json,
+    print_rows,
+    say,
+    workers_with_progress,
+)
 
 if TYPE_CHECKING:
     from fragwi.gallery.enrolment import Enrolment
 
 
-@click.command()
+@click.command(cls=MethodCommand)
 @click.argument("gallery")
 @click.argument("pages", nargs=-1, required=True)
 @click.option("--model", metavar="OTHER", help="Use the model of this other gallery, for good.")
@@ -25,7 +31,7 @@ if TYPE_CHECKING:
 @options.format_option
 @options.jobs_option
 @options.scheduler_option
-@options.method_options
+@method_options
 def enroll(
     gallery: str,
     pages: tuple[str, ...],
@@ -35,9 +41,10 @@ def enroll(
     method: dict[str, Any],
     **choices: Any,
 ) -> None:
-    """Create or extend the file GALLERY with PAGES, labelled or not.
+    """Create or extend the file GALLERY with PAGES.
 
-    Pages that are there already are passed over, so the same command finishes an interrupted run.
+    They may be labelled or not. Pages that are there already are passed over, so the same command
+    finishes an interrupted run.
     """
     from fragwi.gallery import enrolment
 
@@ -53,8 +60,7 @@ def enroll(
     if output_format == "json":
         print_json(done.to_dict())
     else:
-        show = print_csv if output_format == "csv" else print_table
-        show(list(counts), [list(counts.values())])
+        print_rows(output_format, list(counts), [list(counts.values())])
     for message in _remarks(done):
         say(message)
     if counts["failed"] or done.refit_blocked or not done.pages:

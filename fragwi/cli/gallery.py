@@ -7,7 +7,15 @@ from typing import Any
 import click
 
 from fragwi.cli import options
-from fragwi.cli.output import print_csv, print_json, print_table, say, workers_with_progress
+from fragwi.cli.method import MethodCommand, method_options
+from fragwi.cli.output import (
+    print_csv,
+    print_json,
+    print_rows,
+    print_table,
+    say,
+    workers_with_progress,
+)
 
 _gallery_argument = click.argument("path", metavar="GALLERY")
 _PAGE_COLUMNS = ("path", "page", "writer", "region", "layout", "sha256")
@@ -22,7 +30,7 @@ def gallery() -> None:
 @_gallery_argument
 @options.format_option
 def info(path: str, output_format: str) -> None:
-    """Check GALLERY for damage, and show its size, settings and model."""
+    """Check GALLERY for damage, and describe it."""
     from fragwi.gallery.upkeep import gallery_info
 
     facts = gallery_info(path)
@@ -31,7 +39,7 @@ def info(path: str, output_format: str) -> None:
         return
     facts |= facts.pop("settings", {})
     rows = [(name, v if isinstance(v, str) else json.dumps(v)) for name, v in facts.items()]
-    (print_csv if output_format == "csv" else print_table)(("name", "value"), rows)
+    print_rows(output_format, ("name", "value"), rows)
 
 
 @gallery.command("list")
@@ -100,18 +108,18 @@ def remove(
         raise click.exceptions.Exit(1)
 
 
-@gallery.command()
+@gallery.command(cls=MethodCommand)
 @_gallery_argument
 @click.option("--model", metavar="OTHER", help="Take this other gallery's model, and fit none.")
 @options.jobs_option
 @options.scheduler_option
-@options.method_options
+@method_options
 def refit(
     path: str, model: str | None, jobs: int | None, scheduler: str | None, method: dict[str, Any]
 ) -> None:
-    """Fit a new model on the pages of GALLERY, and encode them all again.
+    """Fit a new model on the pages of GALLERY.
 
-    Options that choose a method replace the stored ones.
+    All of them are encoded again. Options that choose a method replace the stored ones.
     """
     from fragwi.gallery.sources import SourcesError
     from fragwi.gallery.upkeep import refit_gallery
@@ -133,7 +141,10 @@ def refit(
 @click.argument("output", required=False, metavar="[FILE.npz]")
 @click.option("--overwrite", is_flag=True, help="Replace the file if it exists.")
 def export(path: str, output: str | None, overwrite: bool) -> None:
-    """Write the vectors, labels and paths of GALLERY for NumPy, by default beside it."""
+    """Write the vectors, labels and paths of GALLERY for NumPy.
+
+    By default the file goes beside it.
+    """
     from fragwi.gallery.gallery import Gallery
     from fragwi.gallery.upkeep import export_gallery
 

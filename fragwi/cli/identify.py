@@ -6,6 +6,7 @@ import click
 
 from fragwi.cli import options
 from fragwi.cli.casework import Report, ratio_text, reference_option, report_options, say_notes
+from fragwi.cli.method import MethodCommand, method_options
 from fragwi.cli.output import (
     print_csv,
     print_json,
@@ -24,7 +25,7 @@ _CSV_HEADER = (
 )
 
 
-@click.command()
+@click.command(cls=MethodCommand)
 @click.argument("questioned", nargs=-1, required=True)
 @click.option(
     "--known",
@@ -45,7 +46,7 @@ _CSV_HEADER = (
 @options.writer_pattern_option
 @options.layout_option
 @options.jobs_option
-@options.method_options
+@method_options
 def identify(
     questioned: tuple[str, ...],
     known: str,

@@ -6,10 +6,11 @@ from typing import Any
 import click
 
 from fragwi.cli import options
-from fragwi.cli.output import print_csv, print_json, print_table, say
+from fragwi.cli.method import MethodCommand, method_options
+from fragwi.cli.output import print_json, print_rows, say
 
 
-@click.command()
+@click.command(cls=MethodCommand)
 @click.argument("page")
 @click.option(
     "-o",
@@ -22,6 +23,7 @@ from fragwi.cli.output import print_csv, print_json, print_table, say
     "--page",
     "number",
     type=click.IntRange(min=1),
+    metavar="N",
     default=1,
     show_default=True,
     help="Which page of a PDF or TIFF.",
@@ -29,7 +31,7 @@ from fragwi.cli.output import print_csv, print_json, print_table, say
 @options.region_option
 @options.format_option
 @options.layout_option
-@options.method_options
+@method_options
 def inspect(
     page: str, output: Path | None, output_format: str, method: dict[str, Any], **choices: Any
 ) -> None:
@@ -47,10 +49,8 @@ def inspect(
         rows.append(("unsuitable", writing.unsuitable))
     if output_format == "json":
         print_json(inspection.to_dict() | {"picture": str(output)})
-    elif output_format == "csv":
-        print_csv(("step", "detail"), rows)
     else:
-        print_table(("step", "detail"), rows)
+        print_rows(output_format, ("step", "detail"), rows)
     if record.layout:
         say(f"Limited to the text by {record.layout}")
     if record.note:

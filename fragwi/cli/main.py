@@ -13,31 +13,22 @@ from fragwi.errors import FragwiError, SettingsError
 
 # Each is the function of that name in the module of that name.
 COMMANDS = (
-    "demo",
-    "identify",
-    "compare",
-    "inspect",
-    "enroll",
-    "search",
-    "cluster",
-    "gallery",
-    "prepare",
-    "validate",
-    "reproduce",
-    "benchmark",
-    "sweep",
+    *("demo", "identify", "compare", "inspect", "enroll", "search", "cluster", "gallery"),
+    *("prepare", "validate", "reproduce", "benchmark", "sweep"),
 )
 
 
 class _Commands(click.Group):
+    """Plugins' commands are looked for only when they are needed, which saves the time."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         from fragwi.plugins import registered
 
-        return [*COMMANDS, *sorted(registered("commands"))]
+        return [*self.commands, *sorted(registered("commands"))]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name in COMMANDS:
-            return getattr(import_module(f"fragwi.cli.{cmd_name}"), cmd_name)
+        if cmd_name in self.commands:
+            return self.commands[cmd_name]
         from fragwi.plugins import registered
 
         plugin = registered("commands").get(cmd_name)
@@ -56,10 +47,17 @@ class _Commands(click.Group):
             raise click.ClickException("Out of memory. Fewer --jobs need less.") from error
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Commands,
+    commands=[getattr(import_module(f"fragwi.cli.{name}"), name) for name in COMMANDS],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(fragwi.__version__, prog_name="fragwi")
 def cli() -> None:
-    """Tell who wrote a scanned handwritten page."""
+    """Tell who wrote a scanned handwritten page.
+
+    Start with 'fragwi demo'. Each command has its own --help.
+    """
 
 
 def main() -> None:

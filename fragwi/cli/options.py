@@ -1,7 +1,8 @@
 """Options that several commands share, so that each has one name and one meaning."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import wraps
+from pathlib import Path
 from typing import Any
 
 import click
@@ -17,7 +18,10 @@ format_option = click.option(
     help="How to print the results.",
 )
 jobs_option = click.option(
-    "--jobs", type=click.IntRange(min=1), help="Pages worked on at once.  [default: all cores]"
+    "--jobs",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Pages worked on at once.  [default: all cores]",
 )
 scheduler_option = click.option(
     "--scheduler",
@@ -25,7 +29,12 @@ scheduler_option = click.option(
     help="Read and encode the pages on this Dask scheduler's workers, such as tcp://host:8786.",
 )
 top_option = click.option(
-    "--top", type=click.IntRange(min=1), default=5, show_default=True, help="How many to list."
+    "--top",
+    type=click.IntRange(min=1),
+    metavar="N",
+    default=5,
+    show_default=True,
+    help="How many to list.",
 )
 region_option = click.option(
     "--region",
@@ -44,67 +53,39 @@ layout_option = click.option(
     help="Use PAGE or ALTO files that lie beside the images.  [default: use them]",
 )
 
-_METHOD: dict[str, tuple[str, dict[str, Any]]] = {
-    "preset": ("--preset", {"metavar": "NAME", "help": "robust (the default), paper or vlac."}),
-    "detectors": (
-        "--detector",
-        {
-            "multiple": True,
-            "metavar": "NAME",
-            "help": "fast, sift, surf, harris or random. Repeat it to combine them.",
-        },
-    ),
-    "descriptor": (
-        "--descriptor",
-        {"metavar": "NAME", "help": "paper: fragment, sift, surf, brief or orb."},
-    ),
-    "fragment_size": ("--fragment-size", {"type": int, "help": "A fragment's side in pixels."}),
-    "max_fragments": ("--max-fragments", {"type": int, "help": "The most fragments a page."}),
-    "hessian_threshold": ("--hessian-threshold", {"type": float, "help": "SURF's threshold."}),
-    "clusters": ("--clusters", {"type": int, "help": "The size of the codebook."}),
-    "power": ("--power", {"type": float, "help": "The exponent that normalises VLAD."}),
-    "classifier": (
-        "--classifier",
-        {"type": click.Choice(["knn", "ridge"]), "help": "How writers are scored."},
-    ),
-    "neighbours": ("--neighbours", {"type": int, "help": "The k of knn."}),
-    "skip": (
-        "--skip",
-        {"multiple": True, "metavar": "STEP", "help": "Leave out a cleaning step. Repeatable."},
-    ),
-    "seed": ("--seed", {"type": int, "help": "Seeds all sampling.  [default: 0]"}),
-    "recognizer": (
-        "--recognizer",
-        {"metavar": "NAME|PATH", "help": "vlac: a model on the hub, or a file or folder."},
-    ),
-    "prototypes": ("--prototypes", {"type": int, "help": "vlac: prototypes per character."}),
-    "features": (
-        "--features",
-        {"metavar": "PATH", "help": "vlac: a trained feature network, in place of fragments."},
-    ),
-    "aggregation": ("--aggregation", {"metavar": "NAME", "help": "vlac: vlac, vlad or sum."}),
-    "tau": ("--tau", {"type": float, "help": "vlac: the share of the best mAP that selects."}),
-    "ablate": (
-        "--ablate",
-        {
-            "multiple": True,
-            "metavar": "PART",
-            "help": "vlac: leave out residuals, normalization or selection. Repeatable.",
-        },
-    ),
-}
+
+def plot_option(picture: str) -> Command:
+    """`--plot`, whose file is checked before the work begins."""
+
+    def check(_context: click.Context, _option: click.Parameter, path: Path | None) -> Path | None:
+        if path:
+            from fragwi.reporting.figures import check_plot_path
+
+            check_plot_path(path)
+        return path
+
+    return click.option(
+        "--plot",
+        type=click.Path(dir_okay=False, path_type=Path),
+        metavar="FILE.png",
+        callback=check,
+        help=f"Also draw {picture}, as PNG, SVG or PDF.",
+    )
 
 
-def method_options(command: Command) -> Command:
-    """Add the options that choose a method. Those given arrive as one dict, `method`."""
+def gathered(argument: str, options: Mapping[str, Command]) -> Command:
+    """A decorator that adds `options`, whose values then arrive as one dict, `argument`."""
 
-    @wraps(command)
-    def gather(**arguments: Any) -> Any:
-        given = {name: arguments.pop(name) for name in _METHOD}
-        method = {name: value for name, value in given.items() if value not in (None, ())}
-        return command(method=method, **arguments)
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def gather(**values: Any) -> Any:
+            own = {name: values.pop(name) for name in options}
+            given = {name: value for name, value in own.items() if value not in (None, ())}
+            return command(**values, **{argument: given})
 
-    decorated: Command = gather
-    for name, (flag, details) in reversed(_METHOD.items()):
-        decorated = click.option(flag, name, **details)(decorated)
-    return decorated
+        decorated: Command = gather
+        for option in reversed(list(options.values())):
+            decorated = option(decorated)
+        return decorated
+
+    return decorate

@@ -48,6 +48,10 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]], title: str
     Console(width=None if sys.stdout.isatty() else 1000).print(table)
 
 
+def print_rows(output_format: str, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    (print_csv if output_format == "csv" else print_table)(header, rows)
+
+
 @contextmanager
 def workers_with_progress(jobs: int | None, scheduler: str | None = None) -> Iterator[Workers]:
     """Workers that draw a progress bar if standard error is a terminal."""

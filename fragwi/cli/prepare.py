@@ -10,7 +10,7 @@ from fragwi.cli.output import say, workers_with_progress
 @click.argument("gallery")
 @options.jobs_option
 def prepare(gallery: str, jobs: int | None) -> None:
-    """Calibrate on a GALLERY of labelled pages, and store the calibration in it.
+    """Store a calibration in a GALLERY of labelled pages.
 
     As --reference or --known, it then needs neither that time nor its images. Make the gallery
     with enroll, and prepare it again whenever it has changed.

@@ -13,9 +13,10 @@ from fragwi.cli.output import print_csv, print_json, printable, say, workers_wit
 @options.format_option
 @options.jobs_option
 def reproduce(result: str, output_format: str, jobs: int | None) -> None:
-    """Run a JSON result of identify or compare again, and name any difference.
+    """Run a saved result again, and name any difference.
 
-    The exit status is 1 if an input, the model or a figure differs.
+    RESULT.json is what identify or compare printed with --format json. The exit status is 1 if an
+    input, the model or a figure differs.
     """
     from fragwi.gallery import reproduction
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from fragwi.cli import options
+from fragwi.cli.method import MethodCommand, method_options
 from fragwi.cli.output import (
     print_csv,
     print_json,
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 _MATCH = ("rank", "path", "page", "writer", "score", "identical")
 
 
-@click.command()
+@click.command(cls=MethodCommand)
 @click.argument("questioned", nargs=-1, required=True)
 @click.option(
     "--in", "gallery", required=True, metavar="GALLERY", help="A gallery, or pages to search."
@@ -30,22 +31,19 @@ _MATCH = ("rank", "path", "page", "writer", "score", "identical")
 @click.option(
     "--rerank", is_flag=True, help="Score the nearest pages again, with each other's help."
 )
-@click.option(
-    "--sheet",
-    type=click.Path(dir_okay=False, path_type=Path),
-    metavar="FILE.png",
-    help="Also draw a contact sheet of the matches (PNG, SVG or PDF).",
-)
+@options.plot_option("a contact sheet of the matches")
 @options.region_option
 @options.format_option
+@options.writer_pattern_option
 @options.layout_option
 @options.jobs_option
-@options.method_options
+@method_options
 def search(
     questioned: tuple[str, ...],
     gallery: str,
-    sheet: Path | None,
+    plot: Path | None,
     output_format: str,
+    writer_pattern: str | None,
     use_layout: bool,
     jobs: int | None,
     method: dict[str, Any],
@@ -53,12 +51,11 @@ def search(
 ) -> None:
     """List the pages that are most like each QUESTIONED page."""
     from fragwi.gallery.known import as_gallery
-    from fragwi.reporting.figures import check_plot_path
 
-    if sheet:
-        check_plot_path(sheet)
     with workers_with_progress(jobs) as workers:
-        searched = as_gallery(gallery, use_layout=use_layout, workers=workers, **method)
+        searched = as_gallery(
+            gallery, writer_pattern=writer_pattern, use_layout=use_layout, workers=workers, **method
+        )
         found = searched.search(questioned, use_layout=use_layout, workers=workers, **choices)
     if output_format == "json":
         print_json(found.to_dict())
@@ -78,12 +75,12 @@ def search(
         say("Reranked: each score depends on the other pages of the gallery.")
     for failure in found.unreadable:
         say(f"Error: {failure.reason}")
-    if sheet:
+    if plot:
         from fragwi.reporting.contact_sheet import write_contact_sheet
 
         with workers_with_progress(jobs) as workers:
-            left_out = write_contact_sheet(found, sheet, workers=workers)
-        say(f"Wrote {sheet}" + (f", which had no room for {left_out} pages." if left_out else "."))
+            left_out = write_contact_sheet(found, plot, workers=workers)
+        say(f"Wrote {plot}" + (f", which had no room for {left_out} pages." if left_out else "."))
     if found.unreadable:
         raise click.exceptions.Exit(1)
 

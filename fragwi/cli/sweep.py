@@ -7,14 +7,17 @@ import click
 
 from fragwi.cli import options
 from fragwi.cli.benchmark import split_options
+from fragwi.cli.method import MethodCommand, method_options
 from fragwi.cli.output import print_csv, print_json, print_table, say, workers_with_progress
 
 if TYPE_CHECKING:
     from fragwi.evaluation.sweeps import Sweep
 
 _output_option = click.option(
+    "-o",
     "--output",
     required=True,
+    metavar="FOLDER",
     type=click.Path(file_okay=False, path_type=Path),
     help="The folder for tables, the plot, keypoints and finished runs. Sweeps can share it.",
 )
@@ -22,7 +25,7 @@ _output_option = click.option(
 
 def _shared_options(command: options.Command) -> options.Command:
     for option in (
-        options.method_options,
+        method_options,
         options.jobs_option,
         options.format_option,
         _output_option,
@@ -41,8 +44,10 @@ def sweep() -> None:
     """
 
 
-@sweep.command()
-@click.option("--count", "counts", type=int, multiple=True, help="A number to try. Repeatable.")
+@sweep.command(cls=MethodCommand)
+@click.option(
+    "--count", "counts", type=int, metavar="N", multiple=True, help="A number to try. Repeatable."
+)
 @_shared_options
 def count(counts: tuple[int, ...], method: dict[str, Any], **arguments: Any) -> None:
     """Top-1 by fragments a page, for each --detector (figure 5)."""
@@ -52,8 +57,10 @@ def count(counts: tuple[int, ...], method: dict[str, Any], **arguments: Any) -> 
     _run(count_sweep(counts or COUNTS, method.pop("detectors", DETECTORS)), method, **arguments)
 
 
-@sweep.command()
-@click.option("--size", "sizes", type=int, multiple=True, help="A size to try. Repeatable.")
+@sweep.command(cls=MethodCommand)
+@click.option(
+    "--size", "sizes", type=int, metavar="N", multiple=True, help="A size to try. Repeatable."
+)
 @_shared_options
 def size(sizes: tuple[int, ...], method: dict[str, Any], **arguments: Any) -> None:
     """Top-1 by fragment size, for SURF or each --detector (table 1)."""
@@ -63,10 +70,10 @@ def size(sizes: tuple[int, ...], method: dict[str, Any], **arguments: Any) -> No
     _run(size_sweep(sizes or SIZES, method.pop("detectors", ("surf",))), method, **arguments)
 
 
-@sweep.command()
+@sweep.command(cls=MethodCommand)
 @_shared_options
 def features(method: dict[str, Any], **arguments: Any) -> None:
-    """Keypoint fragments, random fragments and descriptors (tables 2 and 3)."""
+    """Fragments against descriptors (tables 2 and 3)."""
     from fragwi.evaluation.sweeps import DESCRIPTORS, DETECTORS, feature_sweep
 
     only = method.pop("descriptor", None)

@@ -6,22 +6,18 @@ from typing import Any
 import click
 
 from fragwi.cli import options
+from fragwi.cli.method import MethodCommand, method_options
 from fragwi.cli.output import print_csv, print_json, print_table, say, workers_with_progress
 
 
-@click.command()
+@click.command(cls=MethodCommand)
 @click.argument("population")
-@click.option(
-    "--plot",
-    type=click.Path(path_type=Path),
-    metavar="FILE",
-    help="Save a Tippett plot, as .png, .svg or .pdf.",
-)
+@options.plot_option("a Tippett plot")
 @options.format_option
 @options.writer_pattern_option
 @options.layout_option
 @options.jobs_option
-@options.method_options
+@method_options
 def validate(
     population: str,
     plot: Path | None,
@@ -30,15 +26,13 @@ def validate(
     method: dict[str, Any],
     **reading: Any,
 ) -> None:
-    """Measure how good the likelihood ratios from a POPULATION are.
+    """Measure how good a POPULATION's likelihood ratios are.
 
     The figures are cross-validated by writer, for a page, a line and a few words.
     """
     from fragwi.gallery.population import validate_population
-    from fragwi.reporting.figures import check_plot_path, save_figure
+    from fragwi.reporting.figures import save_figure
 
-    if plot:
-        check_plot_path(plot)
     with workers_with_progress(jobs) as workers:
         found = validate_population(population, workers=workers, **reading, **method)
     rows = [performance.to_dict() for performance in found]

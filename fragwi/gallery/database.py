@@ -51,14 +51,20 @@ def is_gallery_file(path: object) -> bool:
         return False
 
 
-@contextmanager
-def connect(path: Path, *, create: bool = False) -> Iterator[sqlite3.Connection]:
-    """Open a gallery file. Text comes back as bytes, and SQLite's errors as `GalleryError`."""
+def check_place(path: Path, *, create: bool) -> None:
     if path.is_dir():
-        raise GalleryError(f"{path} is a folder, not a gallery file.")
+        raise GalleryError(
+            f"{path} is a folder, not a gallery file; 'fragwi enroll NEW{SUFFIX} PAGES' makes one."
+        )
     if not path.exists() and not (create and path.parent.is_dir()):
         absent = f"folder {path.parent}" if create else f"gallery {path}"
         raise GalleryError(f"The {absent} does not exist.")
+
+
+@contextmanager
+def connect(path: Path, *, create: bool = False) -> Iterator[sqlite3.Connection]:
+    """Open a gallery file. Text comes back as bytes, and SQLite's errors as `GalleryError`."""
+    check_place(path, create=create)
     # Readers ask for write access too: the first after a crash rolls the journal back.
     address = f"{path.resolve().as_uri()}?mode={'rwc' if create else 'rw'}"
     try:

@@ -13,6 +13,7 @@ from fragwi.backends.protocol import Backend, Model
 from fragwi.errors import GalleryError, ReadError, SettingsError
 from fragwi.gallery.choice import check_method
 from fragwi.gallery.contents import Skipped, describe, encode_for_gallery
+from fragwi.gallery.database import check_place
 from fragwi.gallery.finishing import finish
 from fragwi.gallery.gallery import Gallery
 from fragwi.gallery.refitting import Refit, has_outgrown
@@ -100,6 +101,7 @@ def enroll(
     """
     if writer_pattern and not labels:
         raise SettingsError("A writer pattern contradicts enrolling without labels.")
+    check_place(Path(path), create=True)
     shared = None if model is None else shared_model(model)
     listing = list_pages(pages, writer_pattern=writer_pattern, use_layout=use_layout)
     if not listing.sources:

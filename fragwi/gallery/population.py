@@ -76,7 +76,9 @@ def shortfall(writers: Sequence[str | None]) -> str | None:
     repeated = sum(count > 1 for name, count in Counter(writers).items() if name is not None)
     if repeated >= LEAST_WRITERS:
         return None
-    return f"{LEAST_WRITERS} writers with two pages or more, and there are {repeated}"
+    found = f"are only {repeated} such writers" if repeated > 1 else "is only one such writer"
+    found = found if repeated else "is no such writer"
+    return f"{LEAST_WRITERS} writers with two pages or more, and there {found}"
 
 
 def population_rows(gallery: Gallery) -> list[int]:

@@ -22,7 +22,10 @@ def vlac() -> None:
 @vlac.command()
 @click.argument("name", required=False)
 def download(name: str | None) -> None:
-    """Fetch the ready recogniser, or NAME, from the model hub, and print its folder."""
+    """Fetch a recogniser from the model hub.
+
+    It is NAME, or else the ready one. Its folder is printed.
+    """
     from fragwi.vlac import registry
 
     registry.require_extra()
@@ -53,10 +56,10 @@ def _training_options(command: Command) -> Command:
 @click.argument("manifest", type=click.Path(dir_okay=False, path_type=Path))
 @_training_options
 def train_recognizer(manifest: Path, output: Path, jobs: int | None, **settings: Any) -> None:
-    """Train a line recogniser, and write it to OUTPUT as ONNX for --recognizer.
+    """Train a line recogniser for --recognizer.
 
     MANIFEST is a CSV file with the columns path and text; the lines of a page are joined by
-    " | ". Repeat an interrupted command to resume it.
+    " | ". OUTPUT is an ONNX file. Repeat an interrupted command to resume it.
     """
     with _training(output, jobs), workers_with_progress(jobs) as workers:
         from fragwi.vlac.training import recipes, recognizer, samples
@@ -75,9 +78,9 @@ def train_recognizer(manifest: Path, output: Path, jobs: int | None, **settings:
 def train_features(
     pages: tuple[Path, ...], output: Path, jobs: int | None, **settings: Any
 ) -> None:
-    """Train a feature network on PAGES, and write it to OUTPUT as ONNX for --features.
+    """Train a feature network for --features.
 
-    No labels are used. Repeat an interrupted command to resume it.
+    PAGES need no labels. OUTPUT is an ONNX file. Repeat an interrupted command to resume it.
     """
     with _training(output, jobs), workers_with_progress(jobs) as workers:
         from fragwi.vlac.training import features, recipes, samples

@@ -31,7 +31,7 @@ def test_labels_serve_for_the_score_alone(enrolled, folder, tmp_path, run_fragwi
     fragwi.enroll(unlabelled, folder, labels=False, model=enrolled)
     told = json.loads(run_fragwi("cluster", enrolled, "--format", "json").stdout)
     untold = json.loads(
-        run_fragwi("cluster", unlabelled, "--format", "json", "--map", picture).stdout
+        run_fragwi("cluster", unlabelled, "--format", "json", "--plot", picture).stdout
     )
     groups, writers = ([page[key] for page in told["pages"]] for key in ("group", "writer"))
     assert [page | {"writer": None} for page in told["pages"]] == untold["pages"]

@@ -68,7 +68,7 @@ def test_the_command_goes_on_past_bad_pages(enrolled, folder, note, tmp_path, ru
     Image.new("L", (700, 300), 255).save(asked / "blank.png")
     (asked / "broken.png").write_bytes(b"no picture")
     (folder / "writer-003" / "page-1.png").unlink()
-    result = run_fragwi("search", asked, "--in", enrolled, "--format", "json", "--sheet", sheet)
+    result = run_fragwi("search", asked, "--in", enrolled, "--format", "json", "--plot", sheet)
     found, blank = json.loads(result.stdout)["results"]
     assert (result.exit_code, "broken.png" in result.stderr) == (1, True)
     assert (len(found["matches"]), blank["matches"], bool(blank["unsuitable"])) == (5, [], True)
@@ -85,5 +85,5 @@ def test_the_command_goes_on_past_bad_pages(enrolled, folder, note, tmp_path, ru
 def test_a_sheet_never_replaces_a_scan(enrolled, folder, run_fragwi):
     scan = folder / "writer-000" / "page-1.png"
     before = scan.read_bytes()
-    assert run_fragwi("search", scan, "--in", enrolled, "--sheet", scan).exit_code == 2
+    assert run_fragwi("search", scan, "--in", enrolled, "--plot", scan).exit_code == 2
     assert scan.read_bytes() == before

@@ -309,6 +309,12 @@ def test_nothing_but_a_report_is_replaced(found, case, tmp_path):
     assert list(tmp_path.iterdir()) == [mine]
 
 
+def test_html_is_not_written_under_the_name_of_a_pdf(found, tmp_path):
+    with pytest.raises(SettingsError, match=r"ends in \.html"):
+        write_report(found, tmp_path / "report.pdf")
+    assert not list(tmp_path.iterdir())
+
+
 def test_the_results_are_printed_although_the_report_fails(case, run_fragwi, tmp_path, monkeypatch):
     def full(*_):
         raise OSError(28, "No space left on device")

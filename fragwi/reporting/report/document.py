@@ -36,6 +36,10 @@ def check_destination(path: str | Path) -> None:
         raise SettingsError(f"The report cannot be written: there is no folder {path.parent}.")
     if path.exists() and not _is_report(path):
         raise SettingsError(f"{path} exists and is not a fragwi report; name another file.")
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise SettingsError(
+            f"The name of a report ends in .html, not {path.name!r}; a browser prints it to PDF."
+        )
 
 
 def _is_report(path: Path) -> bool:
