@@ -97,7 +97,7 @@ def study_case(case: Case, names: Names, suspect: Sequence[Specimen], workers: W
     """Picture the pages to be explained, their writers' specimens, the `suspect` ones, and more."""
     scorers = scorers_by_character(case.scoring) if case.scoring else []
     study = partial(_study_questioned, case.scoring, scorers)
-    studied = workers.map(study, case.explained, "Explaining scores")
+    studied = workers.map(study, case.explained, "Explaining scores", pure=True)
     pages = {}
     # The runner-up is shown too: a likeness means little until one sees another hand.
     labels: dict[str, set[str]] = {}
@@ -115,7 +115,7 @@ def study_case(case: Case, names: Names, suspect: Sequence[Specimen], workers: W
     for specimen in [*suspect, *case.specimens][:_MOST_THUMBNAILS]:
         jobs.setdefault(specimen, set())
     study_specimen = partial(_study_specimen, case.scoring)
-    studied = workers.map(study_specimen, list(jobs.items()), "Reading specimens")
+    studied = workers.map(study_specimen, list(jobs.items()), "Reading specimens", pure=True)
     pages |= {names.page(each.page): found for each, found in zip(jobs, studied, strict=True)}
     return Studies(pages, shown)
 
