@@ -2,14 +2,15 @@
 
 Whitening on the collection tells similar hands apart, but it also flattens a hand that fills much
 of the collection. So large, even groups are taken out first, unwhitened. The other pages are then
-joined by average linkage, for as long as they are more alike than chance would make them.
+joined by average linkage. A group counts if it is more alike than chance would make it, and also
+stands apart from its neighbours, as a run of similar strangers does not.
 """
 
 import numpy as np
 
 from fragwi.encoding.vlad import unit
 from fragwi.matching.linkage import average_linkage, groups_of, nearest_rows
-from fragwi.matching.reranking import damp_hubs
+from fragwi.matching.reranking import damp_hubs, largest_by_chance, median_and_deviation
 from fragwi.parallel import ALL_CORES, Workers
 
 _SAMPLE = 1000
@@ -18,6 +19,9 @@ _CROWD = 10
 
 # A join must lead strangers by this share of what a typical page's nearest neighbour does.
 _NEIGHBOUR_SHARE = 0.25
+# Joins are followed down to this share, to see how far a group is from the next.
+_LOWEST_SHARE = 0.1
+_LEAST_GAP = 2.5  # in standard deviations of what strangers score
 
 # A large hand has so many pages, so alike, and at most so much further apart than neighbours.
 _LARGE_PAGES = 14
@@ -50,19 +54,18 @@ def whitened(components: np.ndarray) -> np.ndarray:
 def _large_hands(vectors: np.ndarray, strictness: float, workers: Workers) -> np.ndarray:
     """Pairs of pages [m, 2] that link up large groups with no smaller ones standing out in them."""
     gaps = 1 - nearest_rows(vectors, np.arange(len(vectors)), workers)[1]
-    pairs, levels = average_linkage(vectors, _LARGE_SIMILARITY * strictness, workers)
-    sizes, latest = np.ones(len(vectors)), np.full(len(vectors), -1)
-    # The extra last place takes what is written for a page that has had no join yet.
-    parents, kept = np.full(len(pairs) + 1, -1), np.zeros(len(pairs) + 1, bool)
-    for join, (first, second) in enumerate(pairs):
-        parents[latest[first]] = parents[latest[second]] = latest[first] = join
+    joins = average_linkage(vectors, _LARGE_SIMILARITY * strictness, workers)
+    sizes, large = np.ones(len(vectors)), np.zeros(len(joins.pairs), bool)
+    for join, (first, second) in enumerate(joins.pairs):
         sizes[first] += sizes[second]
         gaps[first] += gaps[second]
         widest = (1 + _LARGE_SPREAD / strictness) * gaps[first] / sizes[first]
-        kept[join] = sizes[first] >= _LARGE_PAGES and 1 - levels[join] <= widest
-    for join in reversed(range(len(pairs))):
-        kept[join] |= kept[parents[join]]
-    return pairs[kept[:-1]]
+        # A hand's own part of a page must outweigh the rest, or it is only a style that many have.
+        # Centring leaves less of that part, the more of the collection the hand fills.
+        own = (1 - sizes[first] / len(vectors)) ** 2
+        least = max(1 - widest, own / (own + 1))
+        large[join] = sizes[first] >= _LARGE_PAGES and joins.levels[join] >= least
+    return joins.within(large)
 
 
 def _beyond_chance(vectors: np.ndarray, strictness: float, workers: Workers) -> np.ndarray:
@@ -71,18 +74,22 @@ def _beyond_chance(vectors: np.ndarray, strictness: float, workers: Workers) -> 
     first, second = np.triu_indices(len(sample), 1)
     similarities = (vectors[sample] @ vectors[sample].T)[first, second]
     usual, nearest = np.median(similarities), np.median(nearest_rows(vectors, sample, workers)[1])
-    floor = usual + strictness * _NEIGHBOUR_SHARE * (nearest - usual)
-    joins = average_linkage(vectors, floor, workers)
+    floor, lowest = usual + strictness * (nearest - usual) * np.array(
+        [_NEIGHBOUR_SHARE, _LOWEST_SHARE]
+    )
+    joins = average_linkage(vectors, lowest, workers)
+    gaps = joins.levels - np.append(joins.levels, lowest)[joins.parents()]
 
-    # The largest of n normal values lies about this many standard deviations above their mean.
-    chance = np.sqrt(2 * np.log(len(vectors)))
-    pairs = joins.pairs
+    pairs = joins.pairs[joins.levels >= floor]
     for _ in range(_ROUNDS):
         # The pairs that are left apart show what strangers score.
         groups = groups_of(pairs, len(vectors))[sample]
         apart = groups[first] != groups[second]
-        strangers = similarities[apart] if apart.sum() > 2 else similarities
-        usual = np.median(strangers)
-        deviation = 1.48 * np.median(np.abs(strangers - usual))
-        pairs = joins.pairs[joins.levels >= usual + strictness * chance * deviation]
+        usual, deviation = median_and_deviation(
+            similarities[apart] if apart.sum() > 2 else similarities
+        )
+        least = max(floor, usual + strictness * largest_by_chance(len(vectors)) * deviation)
+        pairs = joins.within(
+            (joins.levels >= least) & (gaps >= strictness * _LEAST_GAP * deviation)
+        )
     return pairs

@@ -22,6 +22,24 @@ class Joins(NamedTuple):
     pairs: np.ndarray
     levels: np.ndarray
 
+    def parents(self) -> np.ndarray:
+        """For each join, the next one that its group takes part in, or -1."""
+        parents = np.full(len(self.pairs), -1)
+        latest: dict[int, int] = {}
+        for join, (first, second) in enumerate(self.pairs.tolist()):
+            for page in (first, second):
+                if page in latest:
+                    parents[latest[page]] = join
+            latest[first] = join
+        return parents
+
+    def within(self, chosen: np.ndarray) -> np.ndarray:
+        """The pairs [m, 2] of the `chosen` joins, and of all the joins that led up to them."""
+        kept = np.append(chosen, False)
+        for join, parent in reversed(list(enumerate(self.parents().tolist()))):
+            kept[join] |= kept[parent]
+        return self.pairs[kept[:-1]]
+
 
 def average_linkage(vectors: np.ndarray, floor: float, workers: Workers = ALL_CORES) -> Joins:
     """The joins of `vectors` [n, d] down to a mean dot product of `floor`, strongest first."""

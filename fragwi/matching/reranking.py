@@ -93,13 +93,21 @@ def damp_hubs(vectors: np.ndarray, crowd: int) -> np.ndarray:
     return vectors * np.sqrt(np.clip(np.median(crowding) / crowding, 0.5, 2))[:, None]
 
 
+def median_and_deviation(similarities: np.ndarray) -> tuple[float, float]:
+    """What strangers score, provided that most of the pairs are by strangers."""
+    usual = np.median(similarities)
+    return usual, 1.48 * np.median(np.abs(similarities - usual))
+
+
+def largest_by_chance(count: int) -> float:
+    """How many standard deviations above their mean the largest of so many normal values lies."""
+    return np.sqrt(2 * np.log(count))
+
+
 def _groupings(vectors: np.ndarray, workers: Workers) -> list[np.ndarray]:
     """Each page's group at each of the `_MARGINS`."""
     sample = np.random.default_rng(0).permutation(vectors)[:_SAMPLE]
-    # Most pairs are by strangers, so the median and its deviation describe those.
-    similarities = (sample @ sample.T)[np.triu_indices(len(sample), 1)]
-    usual = np.median(similarities)
-    spread = 1.48 * np.median(np.abs(similarities - usual))
-    levels = usual + spread * np.sqrt(2 * np.log(len(vectors))) * np.array(_MARGINS)
+    usual, deviation = median_and_deviation((sample @ sample.T)[np.triu_indices(len(sample), 1)])
+    levels = usual + deviation * largest_by_chance(len(vectors)) * np.array(_MARGINS)
     joins = average_linkage(vectors, levels.min(), workers)
     return [groups_of(joins.pairs[joins.levels >= level], len(vectors)) for level in levels]

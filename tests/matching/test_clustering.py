@@ -29,6 +29,16 @@ def test_strangers_mostly_stay_alone():
     assert len(set(cluster_pages(generated([1] * 100)[0]))) >= 90
 
 
+def test_strangers_whose_styles_shade_into_each_other_stay_apart():
+    random = np.random.default_rng(0)
+    # Each of 200 writers shares a little with those beside them on a ring of styles.
+    apart = np.abs(np.arange(200)[:, None] - np.arange(200))
+    styles = np.exp(-((np.minimum(apart, 200 - apart) / 4) ** 2)) @ random.normal(size=(200, 2000))
+    vectors = unit(0.16 * styles + random.normal(size=styles.shape))
+    left, lengths, _ = np.linalg.svd(vectors - vectors.mean(axis=0), full_matrices=False)
+    assert len(set(cluster_pages((left * lengths)[:, :-1].astype(np.float32)))) >= 180
+
+
 def test_more_strictness_gives_more_groups():
     components, _ = generated([4] * 20, noise=2)
     counts = [len(set(cluster_pages(components, strictness=each))) for each in (0.2, 1, 5)]

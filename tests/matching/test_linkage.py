@@ -31,3 +31,9 @@ def test_equal_vectors_end_in_one_group():
     vectors = np.eye(2)[[0, 1, 0, 0, 1, 0]]
     groups = ours.groups_of(ours.average_linkage(vectors, 0.5).pairs, 6)
     assert groups.tolist() == [0, 1, 0, 0, 1, 0]
+
+
+def test_a_chosen_join_brings_those_that_led_up_to_it():
+    joins = ours.Joins(np.array([(0, 1), (2, 3), (4, 5), (0, 2), (0, 4)]), np.arange(5, 0, -1))
+    assert joins.parents().tolist() == [3, 3, 4, 4, -1]
+    assert joins.within(np.arange(5) == 3).tolist() == [[0, 1], [2, 3], [0, 2]]
