@@ -13,6 +13,7 @@ from fragwi.synthetic.damage import photographed, ruled, scanned
 
 # Writers, with two specimens each, and questioned pages.
 CASES = {"small": (3, 1), "usual": (24, 6), "large": (240, 60)}
+FIRST_WRITER = 5000  # other hands than those of the tests and of any profiling
 KINDS = {
     "scans": ("Colour scans, A4 at 300 dpi, ruled", 24),
     "fine": ("Grey scans, A4 at 600 dpi", 5),
@@ -22,12 +23,12 @@ KINDS = {
 
 
 def form(writer, page):
-    drawn = draw_page(writer, page, lines=10, width=2400)
+    drawn = draw_page(FIRST_WRITER + writer, page, lines=10, width=2400)
     return Image.fromarray(drawn > 128)
 
 
 def sheet(writer, page):
-    drawn = draw_page(writer, page, lines=22, width=2480)
+    drawn = draw_page(FIRST_WRITER + writer, page, lines=22, width=2480)
     return np.pad(drawn, ((0, max(3508 - len(drawn), 0)), (0, 0)), constant_values=250)
 
 
