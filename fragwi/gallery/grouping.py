@@ -11,6 +11,8 @@ from fragwi.errors import CaseError, SettingsError
 from fragwi.gallery.contents import describe
 from fragwi.matching.clustering import cluster_pages, whitened
 from fragwi.matching.whitening import leading_eigenvectors
+from fragwi.metrics.groups import adjusted_rand_index
+from fragwi.metrics.retrieval import writer_codes
 from fragwi.parallel import ALL_CORES, Workers
 from fragwi.reading.page import PageRecord
 
@@ -118,8 +120,5 @@ def principal_components(
 
 
 def _agreement(groups: np.ndarray, writers: Sequence[str | None]) -> float:
-    from sklearn.metrics import adjusted_rand_score
-
-    labelled = [row for row, writer in enumerate(writers) if writer is not None]
-    numbers = {writer: number for number, writer in enumerate(dict.fromkeys(writers))}
-    return adjusted_rand_score([numbers[writers[row]] for row in labelled], groups[labelled])
+    labelled = np.array([writer is not None for writer in writers])
+    return adjusted_rand_index(groups[labelled], writer_codes(writers)[0][labelled])
