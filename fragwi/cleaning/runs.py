@@ -13,6 +13,7 @@ def find_runs(mask: np.ndarray) -> np.ndarray:
     """[3, n] the row, first column and end column of each run of non-zero pixels."""
     words = _packed(mask)
     flat = words.reshape(-1)
+    # Keep the bits that differ from the one before: a run's start, and then its end.
     before = flat << np.uint64(1)
     before[1:] |= flat[:-1] >> np.uint64(63)
     flat ^= before

@@ -7,12 +7,7 @@ import click
 
 from fragwi.cli import options
 from fragwi.cli.method import MethodCommand, method_options
-from fragwi.cli.output import (
-    print_json,
-    print_rows,
-    say,
-    workers_with_progress,
-)
+from fragwi.cli.output import print_json, print_rows, say, workers_with_progress
 
 _COLUMNS = ("group", "path", "page", "writer", "affinity")
 

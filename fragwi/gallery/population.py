@@ -76,8 +76,7 @@ def shortfall(writers: Sequence[str | None]) -> str | None:
     repeated = sum(count > 1 for name, count in Counter(writers).items() if name is not None)
     if repeated >= LEAST_WRITERS:
         return None
-    found = f"are only {repeated} such writers" if repeated > 1 else "is only one such writer"
-    found = found if repeated else "is no such writer"
+    found = {0: "are none", 1: "is only one"}.get(repeated, f"are only {repeated}")
     return f"{LEAST_WRITERS} writers with two pages or more, and there {found}"
 
 

@@ -74,9 +74,8 @@ def _beyond_chance(vectors: np.ndarray, strictness: float, workers: Workers) -> 
     first, second = np.triu_indices(len(sample), 1)
     similarities = (vectors[sample] @ vectors[sample].T)[first, second]
     usual, nearest = np.median(similarities), np.median(nearest_rows(vectors, sample, workers)[1])
-    floor, lowest = usual + strictness * (nearest - usual) * np.array(
-        [_NEIGHBOUR_SHARE, _LOWEST_SHARE]
-    )
+    lead = strictness * (nearest - usual)
+    floor, lowest = usual + _NEIGHBOUR_SHARE * lead, usual + _LOWEST_SHARE * lead
     joins = average_linkage(vectors, lowest, workers)
     gaps = joins.levels - np.append(joins.levels, lowest)[joins.parents()]
 
@@ -85,11 +84,9 @@ def _beyond_chance(vectors: np.ndarray, strictness: float, workers: Workers) -> 
         # The pairs that are left apart show what strangers score.
         groups = groups_of(pairs, len(vectors))[sample]
         apart = groups[first] != groups[second]
-        usual, deviation = median_and_deviation(
-            similarities[apart] if apart.sum() > 2 else similarities
-        )
+        strangers = similarities[apart] if apart.sum() > 2 else similarities
+        usual, deviation = median_and_deviation(strangers)
         least = max(floor, usual + strictness * largest_by_chance(len(vectors)) * deviation)
-        pairs = joins.within(
-            (joins.levels >= least) & (gaps >= strictness * _LEAST_GAP * deviation)
-        )
+        distinct = gaps >= strictness * _LEAST_GAP * deviation
+        pairs = joins.within((joins.levels >= least) & distinct)
     return pairs

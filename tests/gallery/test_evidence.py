@@ -127,8 +127,8 @@ def test_too_small_a_population_gives_a_ranking_only(gallery, case, population_f
     few = {str(n): population_folder / writer_name(n) for n in (100, 101, 102)}
     (result,) = gallery.identify(case.questioned / "note-1.png", reference=few)
     assert result.outcome == "uncalibrated"
-    assert "20 writers with two pages or more, and there are only 3 such" in result.reason
-    with pytest.raises(CaseError, match="there are only 4 such"):
+    assert "20 writers with two pages or more, and there are only 3" in result.reason
+    with pytest.raises(CaseError, match="there are only 4"):
         fragwi.validate_population(gallery)
 
 
