@@ -8,17 +8,15 @@ is already in it is used again.
 """
 
 import hashlib
-import os
 import shutil
 import statistics
-import subprocess
-import sys
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import click
 import numpy as np
+import timing
 
 from fragwi import Gallery
 from fragwi.backends.protocol import Encoding, Encodings
@@ -30,7 +28,6 @@ from fragwi.reading.page import PageRecord, PageSource
 from fragwi.reporting.tables import markdown
 from fragwi.synthetic import write_writers
 
-FRAGWI = Path(sys.executable).with_name("fragwi")
 REAL_PAGES = 2_500
 LAST_PAGES = 100
 HEADER = (
@@ -40,14 +37,8 @@ HEADER = (
 
 
 def run(*arguments: object) -> tuple[float, float]:
-    """The wall seconds and the peak megabytes of one whole process."""
-    start = time.perf_counter()
-    words = [FRAGWI, *map(str, arguments)]
-    with subprocess.Popen(words, stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise click.ClickException(f"fragwi {arguments[0]} failed.")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    """The wall seconds and the peak megabytes of one command."""
+    return timing.run([timing.FRAGWI, *map(str, arguments)], Path.cwd())[:2]
 
 
 def drawn(folder: Path, first_writer: int, pages: int) -> Path:
