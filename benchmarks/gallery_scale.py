@@ -21,11 +21,11 @@ import timing
 from fragwi import Gallery
 from fragwi.backends.protocol import Encoding, Encodings
 from fragwi.encoding.vlad import unit
-from fragwi.gallery.rows import Entry, Row
-from fragwi.gallery.store import Store
 from fragwi.gallery.upkeep import gallery_info
 from fragwi.reading.page import PageRecord, PageSource
 from fragwi.reporting.tables import markdown
+from fragwi.storage.rows import Entry, Row
+from fragwi.storage.store import Store
 from fragwi.synthetic import write_writers
 
 REAL_PAGES = 2_500

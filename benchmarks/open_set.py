@@ -22,11 +22,11 @@ import numpy as np
 from fragwi.backends.pipeline import ProcessedPage, encode_page, extract_page
 from fragwi.backends.presets import make_backend
 from fragwi.backends.protocol import Backend, Encodings
+from fragwi.casework.weighing import Weigher, by_known_writers, by_population
 from fragwi.cleaning.clean import find_ink
-from fragwi.cleaning.lines import find_lines
 from fragwi.evaluation.cutting import halves
 from fragwi.gallery.gallery import Gallery
-from fragwi.gallery.weighing import Weigher, by_known_writers, by_population
+from fragwi.geometry.lines import find_lines
 from fragwi.metrics.ratios import cllr
 from fragwi.parallel import ALL_CORES, serial_blas
 from fragwi.reading import list_pages, read_page

@@ -11,7 +11,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fragwi.cleaning.lines import Line
+from fragwi.geometry.lines import Line
 from fragwi.parallel import ALL_CORES
 from fragwi.reading import list_pages, read_page
 from fragwi.reading.page import PageSource

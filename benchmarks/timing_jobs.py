@@ -3,7 +3,11 @@
 IMPORTS = """
 import pathlib, time, fragwi, sklearn.neighbors
 from fragwi.evaluation import benchmark, protocols, sweeps
-from fragwi.gallery import cases, enrolment, population, reproduction, upkeep
+from fragwi.casework import cases
+from fragwi.gallery import enrolment
+from fragwi.gallery import population
+from fragwi.casework import reproduction
+from fragwi.gallery import upkeep
 from fragwi.reporting import inspection, report
 """
 OPEN = "fragwi.Gallery.open('g.fragwi')"

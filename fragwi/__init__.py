@@ -12,23 +12,23 @@ _HOMES = {
     "FragmentEncoder": "fragwi.backends.transformer",
     "Gallery": "fragwi.gallery.gallery",
     "Workers": "fragwi.parallel",
-    "compare": "fragwi.gallery.cases",
+    "compare": "fragwi.casework.cases",
     "enroll": "fragwi.gallery.enrolment",
-    "identify_case": "fragwi.gallery.cases",
+    "identify_case": "fragwi.casework.cases",
     "prepare_population": "fragwi.gallery.population",
-    "reproduce": "fragwi.gallery.reproduction",
+    "reproduce": "fragwi.casework.reproduction",
     "validate_population": "fragwi.gallery.population",
 }
 
 if TYPE_CHECKING:
     from fragwi.backends.transformer import FragmentEncoder as FragmentEncoder
-    from fragwi.gallery.cases import compare as compare
-    from fragwi.gallery.cases import identify_case as identify_case
+    from fragwi.casework.cases import compare as compare
+    from fragwi.casework.cases import identify_case as identify_case
+    from fragwi.casework.reproduction import reproduce as reproduce
     from fragwi.gallery.enrolment import enroll as enroll
     from fragwi.gallery.gallery import Gallery as Gallery
     from fragwi.gallery.population import prepare_population as prepare_population
     from fragwi.gallery.population import validate_population as validate_population
-    from fragwi.gallery.reproduction import reproduce as reproduce
     from fragwi.parallel import Workers as Workers
 
 __all__ = ["FragwiError", *_HOMES]

@@ -11,7 +11,6 @@ from fragwi.backends.checks import check_settings
 from fragwi.backends.protocol import Encoding, Explanation, State
 from fragwi.backends.vectors import VectorModel, VectorScorer, one_block
 from fragwi.cleaning.clean import find_ink
-from fragwi.cleaning.ink import Step
 from fragwi.encoding.codebook import fit_codebook
 from fragwi.encoding.fragment_vlad import FragmentCodebook
 from fragwi.encoding.vlad import nearest_centres, normalise, residual_sums, vector_shares
@@ -21,6 +20,7 @@ from fragwi.features.detectors import HESSIAN_THRESHOLD, find_keypoints
 from fragwi.features.excerpts import neighbouring_points
 from fragwi.features.fragments import Fragments
 from fragwi.features.keypoints import at_most, pixels_of
+from fragwi.geometry.ink import Step
 from fragwi.parallel import ALL_CORES, Workers, serial_blas
 from fragwi.reading.page import Page
 

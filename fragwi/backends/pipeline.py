@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from fragwi.backends.protocol import Backend, Encoding, Model, Writing
-from fragwi.cleaning.ink import Step
 from fragwi.errors import CaseError, ReadError
+from fragwi.geometry.ink import Step
 from fragwi.parallel import ALL_CORES, Workers
 from fragwi.reading import read_page
 from fragwi.reading.page import PageRecord, PageSource, Unreadable

@@ -6,8 +6,8 @@ from typing import Any, Protocol, Self
 
 import numpy as np
 
-from fragwi.cleaning.ink import Step
-from fragwi.memory import Remembering
+from fragwi.backends.memoising import Remembering
+from fragwi.geometry.ink import Step
 from fragwi.parallel import ALL_CORES, Workers
 from fragwi.reading.page import Page
 

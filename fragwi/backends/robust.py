@@ -13,7 +13,6 @@ from fragwi.backends.protocol import Encoding, Explanation, State
 from fragwi.backends.robust_writing import RobustWriting, UsualPose
 from fragwi.backends.vectors import VectorModel, VectorScorer, one_block
 from fragwi.cleaning import clean
-from fragwi.cleaning.ink import Step
 from fragwi.encoding.reduction import REDUCED_LENGTH, fit_reduction
 from fragwi.encoding.soft_vlad import DIMENSIONS, SoftCodebook
 from fragwi.encoding.vlad import unit
@@ -22,6 +21,7 @@ from fragwi.features import edges
 from fragwi.features.detectors import HESSIAN_THRESHOLD
 from fragwi.features.edge_fragments import SHAPE_VIEW, STROKE_VIEW, View
 from fragwi.features.uprightness import LEAN_LENGTH
+from fragwi.geometry.ink import Step
 from fragwi.parallel import ALL_CORES, Workers, serial_blas
 from fragwi.reading.page import Page
 

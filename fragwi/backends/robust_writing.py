@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fragwi.cleaning.ink import Ink, Step
 from fragwi.features.edge_fragments import View, cut_fragments
 from fragwi.features.edges import POINTS_TO_A_LETTER, Edges, find_edges, project, spread_sample
 from fragwi.features.excerpts import neighbouring_points
 from fragwi.features.uprightness import fit_up, lean, ways_up
+from fragwi.geometry.ink import Ink, Step
 
 _MOST_POINTS = 40_000
 _LEAST_LETTERS = 2

@@ -5,17 +5,17 @@ from collections.abc import Collection
 import cv2
 import numpy as np
 
-from fragwi.cleaning import clutter, faint
-from fragwi.cleaning.crossings import erase_rules
-from fragwi.cleaning.dots import find_dots
-from fragwi.cleaning.ink import Ink
-from fragwi.cleaning.marks import weighted_quantile
-from fragwi.cleaning.printed import find_print
-from fragwi.cleaning.ruling import find_rules
-from fragwi.cleaning.separation import Separation, separate
+from fragwi.cleaning.binarising.separation import Separation, separate
+from fragwi.cleaning.binarising.tones import square
+from fragwi.cleaning.ruling.crossings import erase_rules
+from fragwi.cleaning.ruling.dots import find_dots
+from fragwi.cleaning.ruling.rules import find_rules
 from fragwi.cleaning.sieve import Sieve
-from fragwi.cleaning.suitability import why_unsuitable
-from fragwi.cleaning.tones import square
+from fragwi.cleaning.sifting import clutter, faint
+from fragwi.cleaning.sifting.printed import find_print
+from fragwi.cleaning.sifting.suitability import why_unsuitable
+from fragwi.geometry.ink import Ink
+from fragwi.geometry.marks import weighted_quantile
 from fragwi.reading.page import Page
 
 _SMALLEST = 16

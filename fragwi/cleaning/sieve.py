@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
-from fragwi.cleaning.ink import Step
-from fragwi.cleaning.marks import Marks, find_marks
+from fragwi.geometry.ink import Step
+from fragwi.geometry.marks import Marks, find_marks
 
 
 @dataclass(eq=False)

@@ -11,7 +11,7 @@ from fragwi.cli.options import Command
 from fragwi.cli.output import say, workers_with_progress
 
 if TYPE_CHECKING:
-    from fragwi.gallery.results import Candidate, Comparison, Identification
+    from fragwi.casework.results import Candidate, Comparison, Identification
 
 
 def reference_option(*, required: bool) -> Command:

@@ -10,7 +10,7 @@ from fragwi.cli.method import MethodCommand, method_options
 from fragwi.cli.output import print_csv, print_json, printable, say, workers_with_progress
 
 if TYPE_CHECKING:
-    from fragwi.gallery.results import Comparison
+    from fragwi.casework.results import Comparison
 
 _CSV_HEADER = ("outcome", "score", "log10_lr", "capped", "sentence", "reason")
 
@@ -34,7 +34,7 @@ def compare(
     A is the questioned writing and B the specimens. Each is a file, a folder or a manifest. The
     answer is a likelihood ratio, which takes a population of other writers.
     """
-    from fragwi.gallery import cases
+    from fragwi.casework import cases
     from fragwi.reading.page import page_name
 
     with workers_with_progress(jobs) as workers:

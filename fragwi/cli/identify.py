@@ -17,7 +17,7 @@ from fragwi.cli.output import (
 )
 
 if TYPE_CHECKING:
-    from fragwi.gallery.results import Identification, Result
+    from fragwi.casework.results import Identification, Result
 
 _CSV_HEADER = (
     *("questioned", "page", "outcome", "rank", "writer", "score", "log10_lr", "capped"),
@@ -61,7 +61,7 @@ def identify(
 
     The outcome is candidate, inconclusive, none, uncalibrated (a ranking only) or unsuitable.
     """
-    from fragwi.gallery.cases import identify_case
+    from fragwi.casework.cases import identify_case
 
     with workers_with_progress(jobs) as workers:
         found = identify_case(

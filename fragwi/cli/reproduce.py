@@ -18,7 +18,7 @@ def reproduce(result: str, output_format: str, jobs: int | None) -> None:
     RESULT.json is what identify or compare printed with --format json. The exit status is 1 if an
     input, the model or a figure differs.
     """
-    from fragwi.gallery import reproduction
+    from fragwi.casework import reproduction
 
     with workers_with_progress(jobs) as workers:
         found = reproduction.reproduce(result, workers=workers)

@@ -10,10 +10,10 @@ from math import isqrt
 
 import numpy as np
 
-from fragwi.cleaning.runs import find_pixels
-from fragwi.compiled import compiled
 from fragwi.encoding.vlad import nearest_centres, residual_sums
 from fragwi.features.fragments import Fragments
+from fragwi.geometry.runs import find_pixels
+from fragwi.parallel.compiled import compiled
 
 _MOST_STEPS_A_PIXEL = 0.15
 _PIXELS_AT_ONCE = 1 << 17

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from fragwi.compiled import compiled
 from fragwi.encoding.codebook import fit_codebook
 from fragwi.encoding.vlad import nearest_centres, normalise, power_gains, unit
+from fragwi.parallel.compiled import compiled
 
 DIMENSIONS = 32
 _SHARPNESS = 24

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fragwi.compiled import compiled
+from fragwi.parallel.compiled import compiled
 
 _ROWS_IN_CACHE = 256
 

@@ -15,12 +15,12 @@ from fragwi.backends.protocol import Backend, Encodings, Model
 from fragwi.errors import CaseError, SettingsError
 from fragwi.evaluation.postprocessing import NO_POST_PROCESSING, PostProcessing
 from fragwi.evaluation.protocols import Split, writers_of
-from fragwi.files import replace_file
 from fragwi.metrics.retrieval import rank_queries
 from fragwi.metrics.summary import Figure, Summary, summarise, top_n
 from fragwi.parallel import ALL_CORES, Workers
 from fragwi.reading.checks import check_labels, same_writing
 from fragwi.reading.page import PageRecord, PageSource, Unreadable, page_name
+from fragwi.storage.files import replace_file
 
 # Scoring needs about 16 bytes a pair, and the time to post-process grows with the pages' cube.
 MOST_PAIRS = 20_000**2

@@ -16,11 +16,11 @@ from fragwi.backends.presets import settings_of
 from fragwi.errors import ReadError
 from fragwi.evaluation.benchmark import backend_for, run_benchmark
 from fragwi.evaluation.protocols import Split
-from fragwi.files import replace_file
 from fragwi.gallery.sources import file_hashes
 from fragwi.metrics.summary import Figure
 from fragwi.parallel import ALL_CORES, Workers
 from fragwi.reading.page import Page, PageSource
+from fragwi.storage.files import replace_file
 
 DETECTORS = ("fast", "sift", "surf", "harris", "random")
 COUNTS = (100, 500, 1000, 2000, 5000)

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from fragwi.evidence.likeness import Repertoire
+from fragwi.evidence.scripts import Repertoire
 from fragwi.evidence.simulation import COMPARISON, SEARCH, Simulation
 from fragwi.features.word_shapes import WORD_VIEW
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fragwi.compiled import compiled
 from fragwi.features.edges import Edges
+from fragwi.parallel.compiled import compiled
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fragwi.cleaning.ink import Ink, Step
-from fragwi.cleaning.outlines import Outlines
-from fragwi.cleaning.pose import USUAL_SIZE, measure_pose
+from fragwi.geometry.ink import Ink, Step
+from fragwi.geometry.outlines import Outlines
+from fragwi.geometry.pose import USUAL_SIZE, measure_pose
 
 STEPS = ("orientation", "skew", "size", "pen")
 POINTS_TO_A_LETTER = 100

@@ -7,8 +7,8 @@ maxima of bytes has no branch, so the processor does 32 or more at once.
 import cv2
 import numpy as np
 
-from fragwi.cleaning.runs import find_pixels
-from fragwi.compiled import compiled
+from fragwi.geometry.runs import find_pixels
+from fragwi.parallel.compiled import compiled
 
 _THRESHOLD = 10
 _ROWS_IN_CACHE = 240

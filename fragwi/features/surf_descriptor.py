@@ -6,8 +6,8 @@ Gradients are responses of Haar wavelets. All lengths are multiples of the keypo
 import cv2
 import numpy as np
 
-from fragwi.compiled import compiled
 from fragwi.features.surf_detector import SCALE_PER_SIZE
+from fragwi.parallel.compiled import compiled
 
 _DIRECTIONS = 72
 _KEYPOINTS_AT_ONCE = 128

@@ -9,8 +9,8 @@ from itertools import product
 import cv2
 import numpy as np
 
-from fragwi.compiled import compiled
 from fragwi.features.keypoints import find_by_tiles
+from fragwi.parallel.compiled import compiled
 
 SCALE_PER_SIZE = 1.2 / 9
 """The 9 px filter stands for a Gaussian of sigma 1.2."""

@@ -1,1 +1,1 @@
-"""Enrolled pages, in memory and on disk."""
+"""A collection of pages: enrol, search, group."""

@@ -12,18 +12,18 @@ from fragwi.backends.presets import make_backend, model_hash
 from fragwi.backends.protocol import Backend, Model
 from fragwi.errors import GalleryError, ReadError, SettingsError
 from fragwi.gallery.choice import check_method
-from fragwi.gallery.contents import Skipped, describe, encode_for_gallery
-from fragwi.gallery.database import check_place
 from fragwi.gallery.finishing import finish
 from fragwi.gallery.gallery import Gallery
 from fragwi.gallery.refitting import Refit, has_outgrown
 from fragwi.gallery.register import Register
-from fragwi.gallery.rows import Row
 from fragwi.gallery.sources import SourcesError
-from fragwi.gallery.store import Fit, GalleryPath, Store
 from fragwi.parallel import ALL_CORES, Workers
 from fragwi.reading import Pages, list_pages
 from fragwi.reading.page import PageSource, Unreadable
+from fragwi.storage.contents import Skipped, describe, encode_for_gallery
+from fragwi.storage.database import check_place
+from fragwi.storage.rows import Row
+from fragwi.storage.store import Fit, GalleryPath, Store
 
 ModelOwner: TypeAlias = Gallery | GalleryPath
 

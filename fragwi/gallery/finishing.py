@@ -2,14 +2,14 @@
 
 from contextlib import suppress
 
-from fragwi.gallery.contents import Bundle
 from fragwi.gallery.gallery import Gallery
 from fragwi.gallery.indexing import index_bundle, large_indexes
-from fragwi.gallery.loading import load_pages
 from fragwi.gallery.population import AS_KNOWN, reference_of, shortfall
 from fragwi.gallery.sources import SourcesError
-from fragwi.gallery.store import Store
 from fragwi.parallel import Workers
+from fragwi.storage.contents import Bundle
+from fragwi.storage.loading import load_pages
+from fragwi.storage.store import Store
 
 LARGE = 2000
 

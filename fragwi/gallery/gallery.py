@@ -9,25 +9,25 @@ from typing import Any, Self
 
 import numpy as np
 
+from fragwi.backends.memoising import Remembering
 from fragwi.backends.pipeline import Processed, ProcessedPage, fit_model
 from fragwi.backends.presets import make_backend, model_hash
 from fragwi.backends.protocol import Encodings, Model, Scorer, Writing
+from fragwi.casework.results import Identification
 from fragwi.errors import CaseError, ReadError
 from fragwi.gallery.choice import check_method
-from fragwi.gallery.contents import Bundle, Skipped, encode_for_gallery, sort_out, stack_pages
 from fragwi.gallery.grouping import Grouping, group_pages
 from fragwi.gallery.indexing import page_similarities, writer_scorer
-from fragwi.gallery.loading import load_pages, pages_digest
-from fragwi.gallery.results import Identification
 from fragwi.gallery.saving import save_attachment, save_gallery
 from fragwi.gallery.searching import Search, search
 from fragwi.gallery.sources import encode_again, extract_again
-from fragwi.gallery.store import GalleryPath, Store
-from fragwi.memory import Remembering
 from fragwi.parallel import ALL_CORES, Workers
 from fragwi.reading import Pages, list_pages
 from fragwi.reading.listing import Region
 from fragwi.reading.page import PageRecord, PageSource, Unreadable
+from fragwi.storage.contents import Bundle, Skipped, encode_for_gallery, sort_out, stack_pages
+from fragwi.storage.loading import load_pages, pages_digest
+from fragwi.storage.store import GalleryPath, Store
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -269,7 +269,7 @@ class Gallery(Remembering):
         CaseError
             If the gallery holds fewer than two writers.
         """
-        from fragwi.gallery.identification import identify
+        from fragwi.casework.identification import identify
 
         options: dict[str, Any] = {"top": top, "region": region, "use_layout": use_layout}
         return identify(

@@ -8,13 +8,13 @@ import numpy as np
 
 from fragwi.backends.protocol import Encodings, Model
 from fragwi.errors import CaseError, SettingsError
-from fragwi.gallery.contents import describe
 from fragwi.matching.clustering import cluster_pages, whitened
 from fragwi.matching.whitening import leading_eigenvectors
 from fragwi.metrics.groups import adjusted_rand_index
 from fragwi.metrics.retrieval import writer_codes
 from fragwi.parallel import ALL_CORES, Workers
 from fragwi.reading.page import PageRecord
+from fragwi.storage.contents import describe
 
 if TYPE_CHECKING:
     from fragwi.gallery.gallery import Gallery

@@ -13,11 +13,11 @@ from fragwi.backends.protocol import Encodings, Model, Scorer
 from fragwi.backends.vectors import VectorModel, VectorScorer
 from fragwi.errors import GalleryError
 from fragwi.evidence.crossfit import sample_writers
-from fragwi.gallery.contents import Bundle
 from fragwi.matching.index import Index, IndexedRidgeScorer
 from fragwi.matching.ridge import Metric
 from fragwi.matching.writers import rows_by_writer
 from fragwi.parallel import serial_blas
+from fragwi.storage.contents import Bundle
 
 if TYPE_CHECKING:
     from fragwi.gallery.gallery import Gallery

@@ -5,10 +5,10 @@ from typing import Any, TypeAlias
 
 from fragwi.backends.protocol import Model
 from fragwi.gallery.choice import check_method
-from fragwi.gallery.database import is_gallery_file
 from fragwi.gallery.gallery import Gallery
 from fragwi.parallel import ALL_CORES, Workers
 from fragwi.reading import Pages
+from fragwi.storage.database import is_gallery_file
 
 Known: TypeAlias = "Gallery | Pages"
 

@@ -11,17 +11,17 @@ from fragwi.cleaning.clean import find_ink
 from fragwi.errors import CaseError, GalleryError
 from fragwi.evidence import crossfit
 from fragwi.evidence.crossfit import LEAST_WRITERS
-from fragwi.evidence.likeness import Repertoire
 from fragwi.evidence.reference import VERSION, Reference
+from fragwi.evidence.scripts import Repertoire
 from fragwi.evidence.validation import Performance, cross_validate
 from fragwi.features.edges import find_edges
 from fragwi.features.word_shapes import word_shapes
-from fragwi.gallery.contents import Bundle
 from fragwi.gallery.gallery import Gallery
 from fragwi.gallery.known import Known, as_gallery
 from fragwi.parallel import ALL_CORES, Workers, serial_blas
 from fragwi.reading import read_page
 from fragwi.reading.page import PageSource
+from fragwi.storage.contents import Bundle
 
 AS_POPULATION, AS_KNOWN = "calibration as a population", "calibration as known writers"
 

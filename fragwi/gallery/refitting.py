@@ -6,12 +6,12 @@ from contextlib import closing
 from fragwi.backends.pipeline import Processed, ProcessedPage, fit_sample, sample_pages
 from fragwi.backends.presets import model_hash
 from fragwi.backends.protocol import Backend, Model
-from fragwi.gallery.contents import encode_for_gallery
-from fragwi.gallery.rows import Entry, Row
 from fragwi.gallery.sources import SourcesError, check_files, difference
-from fragwi.gallery.store import Fit, Store
 from fragwi.parallel import Workers
 from fragwi.reading.page import PageSource
+from fragwi.storage.contents import encode_for_gallery
+from fragwi.storage.rows import Entry, Row
+from fragwi.storage.store import Fit, Store
 
 GROWTH = 1.5
 

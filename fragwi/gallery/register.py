@@ -6,13 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from fragwi.errors import CaseError
-from fragwi.gallery.rows import Entry, file_sha256
 from fragwi.gallery.sources import file_hashes
-from fragwi.gallery.store import Store
 from fragwi.parallel import Workers
 from fragwi.reading.checks import check_labels
 from fragwi.reading.labels import Labels
 from fragwi.reading.page import Box, PageRecord, PageSource, page_name
+from fragwi.storage.rows import Entry, file_sha256
+from fragwi.storage.store import Store
 
 
 class Register:

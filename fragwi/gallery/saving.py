@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING
 
 from fragwi.backends.presets import model_hash
 from fragwi.errors import GalleryError
-from fragwi.gallery.contents import Bundle
-from fragwi.gallery.loading import pages_digest
-from fragwi.gallery.rows import Entry, Row
-from fragwi.gallery.store import Fit, GalleryPath, Store
+from fragwi.storage.contents import Bundle
+from fragwi.storage.loading import pages_digest
+from fragwi.storage.rows import Entry, Row
+from fragwi.storage.store import Fit, GalleryPath, Store
 
 if TYPE_CHECKING:
     from fragwi.gallery.gallery import Gallery

@@ -10,13 +10,13 @@ import numpy as np
 from fragwi.backends.pipeline import ProcessedPage, encode_page
 from fragwi.backends.protocol import Encoding, Encodings
 from fragwi.errors import ReadError, SettingsError
-from fragwi.gallery.contents import describe
 from fragwi.matching import reranking
 from fragwi.matching.whitening import factorise
 from fragwi.parallel import ALL_CORES, Workers
 from fragwi.reading import Pages, list_pages
 from fragwi.reading.listing import Region
 from fragwi.reading.page import PageRecord, PageSource, Unreadable
+from fragwi.storage.contents import describe
 
 if TYPE_CHECKING:
     from fragwi.gallery.gallery import Gallery

@@ -7,10 +7,10 @@ from pathlib import Path
 from fragwi.backends.pipeline import Processed, ProcessedPage, extract_page, map_pages
 from fragwi.backends.protocol import Backend, Model
 from fragwi.errors import GalleryError
-from fragwi.gallery.contents import encode_for_gallery
-from fragwi.gallery.rows import NOT_KEPT, file_sha256
 from fragwi.parallel import Workers
 from fragwi.reading.page import PageRecord, PageSource, Unreadable, page_name
+from fragwi.storage.contents import encode_for_gallery
+from fragwi.storage.rows import NOT_KEPT, file_sha256
 
 _NAMED_IN_MESSAGE = 5
 

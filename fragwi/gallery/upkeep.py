@@ -10,19 +10,19 @@ import numpy as np
 
 from fragwi.backends.presets import make_backend, settings_of
 from fragwi.errors import CaseError, GalleryError, SettingsError
-from fragwi.files import replace_file
 from fragwi.gallery.choice import check_method
-from fragwi.gallery.database import FORMAT_VERSION
 from fragwi.gallery.enrolment import ModelOwner, shared_model
 from fragwi.gallery.finishing import finish
 from fragwi.gallery.gallery import Gallery
 from fragwi.gallery.refitting import Refit, has_outgrown
-from fragwi.gallery.rows import Entry, real_place
 from fragwi.gallery.sources import SourcesError
-from fragwi.gallery.store import GalleryPath, Store
 from fragwi.parallel import ALL_CORES, Workers
 from fragwi.reading.labels import Labels
 from fragwi.reading.page import PageRecord
+from fragwi.storage.database import FORMAT_VERSION
+from fragwi.storage.files import replace_file
+from fragwi.storage.rows import Entry, real_place
+from fragwi.storage.store import GalleryPath, Store
 
 
 def gallery_info(path: GalleryPath) -> dict[str, Any]:

@@ -15,8 +15,8 @@ from typing import IO, Any
 import numpy as np
 from PIL import ExifTags, Image, ImageFile
 
-from fragwi.budget import DECODING
 from fragwi.errors import MissingExtraError, ReadError
+from fragwi.parallel.budget import DECODING
 from fragwi.reading.formats import HEIC, JPEG_2000, PNG, TIFF, Format
 from fragwi.reading.grey import grey_of_image
 from fragwi.reading.limits import HALVED_ABOVE, MAX_COSTLY_PIXELS, check_pixels

@@ -12,8 +12,8 @@ import numpy as np
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
-from fragwi.budget import DECODING
 from fragwi.errors import ReadError
+from fragwi.parallel.budget import DECODING
 from fragwi.reading.limits import HALVED_ABOVE, check_pages, check_pixels
 from fragwi.reading.page import Raster
 

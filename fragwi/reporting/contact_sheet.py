@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from fragwi.gallery.results import ExaminedPage
+from fragwi.casework.results import ExaminedPage
 from fragwi.gallery.searching import Search
 from fragwi.parallel import ALL_CORES, Workers
 from fragwi.reading.page import PageRecord, PageSource, page_name

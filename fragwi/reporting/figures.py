@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fragwi.errors import SettingsError
-from fragwi.files import replace_file
+from fragwi.storage.files import replace_file
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

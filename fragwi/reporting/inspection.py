@@ -10,10 +10,10 @@ import numpy as np
 
 from fragwi.backends.presets import make_backend
 from fragwi.backends.protocol import Writing
+from fragwi.cleaning.binarising.tones import scaling
 from fragwi.cleaning.clean import find_ink
-from fragwi.cleaning.ink import Ink
-from fragwi.cleaning.tones import scaling
 from fragwi.errors import SettingsError
+from fragwi.geometry.ink import Ink
 from fragwi.reading import Pages, list_pages, read_page
 from fragwi.reading.page import Box, Page
 from fragwi.reporting.figures import check_plot_path, save_figure

@@ -6,9 +6,9 @@ from typing import Any
 
 from fragwi.evaluation.benchmark import Benchmark
 from fragwi.evaluation.sweeps import Sweep, SweepRow
-from fragwi.files import replace_file
 from fragwi.metrics.summary import Figure
 from fragwi.reporting.spreadsheet import csv_text
+from fragwi.storage.files import replace_file
 
 Table = tuple[list[str], list[list[Any]]]
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 import cv2
 import numpy as np
 
-from fragwi.cleaning.lines import Line
+from fragwi.geometry.lines import Line
 from fragwi.vlac.networks import Network
 
 _CELL = 4

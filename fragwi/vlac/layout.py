@@ -5,10 +5,10 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from fragwi.cleaning.clean import find_ink
-from fragwi.cleaning.ink import Ink, Step
-from fragwi.cleaning.lines import Line, find_lines, lines_within
-from fragwi.cleaning.pose import upright_ink
 from fragwi.features.edges import project
+from fragwi.geometry.ink import Ink, Step
+from fragwi.geometry.lines import Line, find_lines, lines_within
+from fragwi.geometry.pose import upright_ink
 from fragwi.reading.page import Page
 
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fragwi.cleaning.ink import Ink, Step
-from fragwi.cleaning.lines import Line
 from fragwi.features.edge_fragments import SHAPE_VIEW, STROKE_VIEW, cut_fragments
 from fragwi.features.edges import Edges, find_edges, project
+from fragwi.geometry.ink import Ink, Step
+from fragwi.geometry.lines import Line
 from fragwi.vlac.characters import Characters
 from fragwi.vlac.networks import Network
 

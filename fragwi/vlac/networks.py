@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from fragwi.cleaning.lines import Line
 from fragwi.errors import ReadError
+from fragwi.geometry.lines import Line
 from fragwi.vlac.strips import cut_strip, network_input
 
 MODEL_FILE = "inference.onnx"

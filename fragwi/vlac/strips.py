@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from fragwi.cleaning.lines import Line
+from fragwi.geometry.lines import Line
 
 # The height is that of most of the ink, so that one long descender does not shrink the letters.
 _OUTLYING_INK = 0.01

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from fragwi.cleaning.ink import Ink, Step
-from fragwi.cleaning.lines import Line
 from fragwi.features.edges import Edges, project
+from fragwi.geometry.ink import Ink, Step
+from fragwi.geometry.lines import Line
 from fragwi.vlac.characters import Characters, characters_at, ink_of, read_characters
 from fragwi.vlac.layout import upside_down
 from fragwi.vlac.local import Fragments, Tokens, find_fragments, find_tokens

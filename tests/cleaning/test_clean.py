@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
+from fragwi.cleaning.binarising.tones import scaling
 from fragwi.cleaning.clean import STEPS, find_ink
-from fragwi.cleaning.tones import scaling
 from fragwi.reading.page import Page
 from fragwi.synthetic import damage, draw_page
 from fragwi.synthetic.damage import DAMAGE

@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from fragwi.cleaning.threshold import measure_darkness, paper_tone
+from fragwi.cleaning.binarising.threshold import measure_darkness, paper_tone
 
 
 @pytest.mark.parametrize("pen", [1.5, 4, 9.3])

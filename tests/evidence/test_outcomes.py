@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from fragwi.evidence.assessor import Assessor
-from fragwi.evidence.likeness import alike_among_themselves
 from fragwi.evidence.outcomes import lead_needed
+from fragwi.evidence.scripts import alike_among_themselves
 from fragwi.evidence.simulation import SEARCH
 
 ABSENT = range(50_000, 50_200)

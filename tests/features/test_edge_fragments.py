@@ -2,11 +2,11 @@ import cv2
 import numpy as np
 import pytest
 
-from fragwi.cleaning.ink import Ink
 from fragwi.features.edge_fragments import View, cut_fragments
 from fragwi.features.edges import Edges, find_edges, project, spread_sample
 from fragwi.features.excerpts import neighbouring_points
 from fragwi.features.uprightness import fit_up, lean
+from fragwi.geometry.ink import Ink
 from fragwi.synthetic import draw_page
 
 VIEWS = [View(5, 3, 12, signed=True), View(8, 4, 4, signed=False)]

@@ -10,9 +10,9 @@ import pytest
 
 import fragwi
 from fragwi.errors import CaseError, GalleryError
-from fragwi.evidence.likeness import Repertoire
-from fragwi.gallery.contents import Bundle
+from fragwi.evidence.scripts import Repertoire
 from fragwi.gallery.population import AS_POPULATION
+from fragwi.storage.contents import Bundle
 from fragwi.synthetic import draw_page, writer_name
 
 

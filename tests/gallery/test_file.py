@@ -13,9 +13,9 @@ import pytest
 import fragwi
 from fragwi import Gallery
 from fragwi.errors import GalleryError
-from fragwi.gallery.contents import Bundle
 from fragwi.gallery.sources import SourcesError
 from fragwi.gallery.upkeep import refit_gallery, remove
+from fragwi.storage.contents import Bundle
 from fragwi.synthetic import draw_page
 
 

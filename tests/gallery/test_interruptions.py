@@ -21,7 +21,7 @@ COMMAND = """
 import itertools, json, resource, signal, sys
 from fragwi.cli.main import cli
 from fragwi.gallery import enrolment
-from fragwi.gallery.store import Store
+from fragwi.storage.store import Store
 
 method, calls, disk, arguments = json.loads(sys.argv[1])
 original, count = getattr(Store, method), itertools.count(1)

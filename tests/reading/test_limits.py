@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from fragwi.budget import PixelBudget
+from fragwi.parallel.budget import PixelBudget
 from fragwi.reading import framing, images, limits, list_pages, pdf
 
 

@@ -13,8 +13,8 @@ from PIL import Image, PngImagePlugin
 
 import fragwi
 from fragwi.backends.protocol import Explanation
+from fragwi.casework.cases import compare
 from fragwi.errors import SettingsError
-from fragwi.gallery.cases import compare
 from fragwi.reporting.report import case as report_case
 from fragwi.reporting.report import write_report
 from fragwi.synthetic import draw_page, write_case

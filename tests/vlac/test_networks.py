@@ -11,9 +11,9 @@ import pytest
 
 import fragwi
 from fragwi.backends.presets import make_backend, settings_of, stored_backend
-from fragwi.cleaning.lines import Line
 from fragwi.errors import GalleryError, MissingExtraError, ReadError, SettingsError
-from fragwi.gallery import store
+from fragwi.geometry.lines import Line
+from fragwi.storage import store
 from fragwi.synthetic import draw_page
 from fragwi.vlac import registry
 from fragwi.vlac.networks import open_network

@@ -7,8 +7,8 @@ import pytest
 
 torch = pytest.importorskip("torch")
 
-from fragwi.cleaning.lines import Line  # noqa: E402
 from fragwi.errors import CaseError, ReadError  # noqa: E402
+from fragwi.geometry.lines import Line  # noqa: E402
 from fragwi.synthetic import draw_line  # noqa: E402
 from fragwi.vlac.characters import transcribe  # noqa: E402
 from fragwi.vlac.networks import open_network  # noqa: E402

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fragwi.gallery.results import Scoring
+from fragwi.casework.results import Scoring
 from fragwi.reporting.report.case import Specimen
 
 _MOST_CHECKED = 300

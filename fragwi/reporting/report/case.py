@@ -4,9 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from fragwi.evidence.findings import Basis, Distributions, Outcome
-from fragwi.gallery.provenance import Provenance
-from fragwi.gallery.results import (
+from fragwi.casework.provenance import Provenance
+from fragwi.casework.results import (
     Candidate,
     Comparison,
     ExaminedPage,
@@ -14,6 +13,7 @@ from fragwi.gallery.results import (
     Result,
     Scoring,
 )
+from fragwi.evidence.findings import Basis, Distributions, Outcome
 from fragwi.matching.writers import rows_by_writer
 from fragwi.reading.page import PageRecord, Unreadable
 

@@ -7,7 +7,7 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 
 from fragwi.backends.protocol import Encodings
-from fragwi.gallery.results import Scoring
+from fragwi.casework.results import Scoring
 
 _MOST_TICKS = 80
 

@@ -10,10 +10,9 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
+from fragwi.casework.results import PROPOSITIONS, Comparison, Identification
 from fragwi.errors import CaseError, SettingsError
 from fragwi.evidence.verbal import SCALE
-from fragwi.files import replace_file
-from fragwi.gallery.results import PROPOSITIONS, Comparison, Identification
 from fragwi.parallel import ALL_CORES, Workers, serial_blas
 from fragwi.reporting.report.agreement import Agreement, check_agreement
 from fragwi.reporting.report.case import MOST_RANKED, MOST_ROWS, case_of
@@ -22,6 +21,7 @@ from fragwi.reporting.report.names import Names
 from fragwi.reporting.report.parts import EXAMPLES
 from fragwi.reporting.report.studies import Studies, study_case
 from fragwi.reporting.text import printable
+from fragwi.storage.files import replace_file
 
 _OPENING = b"<!doctype html>\n<!-- A report written by fragwi. -->"
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from fragwi.gallery.results import ExaminedPage
+from fragwi.casework.results import ExaminedPage
 from fragwi.reading.page import PageRecord, Unreadable, page_name
 from fragwi.reporting.report.case import Case
 

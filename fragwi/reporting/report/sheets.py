@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from fragwi.casework.results import ExaminedPage
 from fragwi.errors import ReadError
-from fragwi.gallery.results import ExaminedPage
 from fragwi.reading import read_page
 from fragwi.reading.page import Page
 

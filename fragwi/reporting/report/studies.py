@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 
 from fragwi.backends.protocol import Encodings, Explanation
-from fragwi.cleaning.ink import Step
-from fragwi.gallery.results import ExaminedPage, Scoring
+from fragwi.casework.results import ExaminedPage, Scoring
+from fragwi.geometry.ink import Step
 from fragwi.parallel import Workers
 from fragwi.reporting.report.case import Case, Question, Specimen
 from fragwi.reporting.report.characters import (

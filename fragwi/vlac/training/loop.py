@@ -17,8 +17,8 @@ from safetensors.torch import save
 from torch import nn
 
 from fragwi.errors import CaseError, ReadError
-from fragwi.files import replace_file
 from fragwi.parallel import Progress
+from fragwi.storage.files import replace_file
 from fragwi.vlac.training.destination import check_destination, checkpoint_of
 from fragwi.vlac.training.recipes import HEIGHT, WIDTH, Recipe
 

@@ -1,0 +1,1 @@
+"""A case: identify, compare, and what the results rest on."""

@@ -1,0 +1,250 @@
+"""What `identify` and `compare` return."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from statistics import fmean
+from typing import Any, overload
+
+from fragwi.backends.protocol import Encodings, Model, Scorer
+from fragwi.casework.provenance import Provenance, place_of
+from fragwi.evidence.findings import Basis, Distributions, Outcome
+from fragwi.evidence.verbal import verbal_sentence
+from fragwi.geometry.ink import Step
+from fragwi.reading.page import PageRecord, PageSource, Unreadable
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """One known writer, held against the questioned writing.
+
+    Attributes
+    ----------
+    score
+        Higher is more alike.
+    specimens
+        How many pages of this writer were used.
+    standard_score
+        The score in standard deviations above those of other writers. The ratio rests on it.
+    log10_lr
+        Of "this writer wrote it" against "another writer of the population did".
+        None without calibration.
+    capped
+        Whether the ratio was cut back to what the population can support.
+    characters
+        The distance of each character, from a method that compares them one by one.
+    """
+
+    writer: str
+    score: float
+    specimens: int = 1
+    standard_score: float | None = None
+    log10_lr: float | None = None
+    capped: bool = False
+    characters: Mapping[str, float] | None = field(default=None, hash=False)
+
+    @property
+    def sentence(self) -> str | None:
+        """The ratio on the verbal scale. It does not name the writer."""
+        return None if self.log10_lr is None else verbal_sentence(self.log10_lr, self.capped)
+
+    def to_dict(self) -> dict[str, Any]:
+        values = asdict(self)
+        if characters := values.pop("characters"):
+            values |= {"characters": characters, "distance": fmean(characters.values())}
+        return values
+
+
+@dataclass(frozen=True)
+class ExaminedPage:
+    """A page and what was done to it. `amount` is roughly in letters."""
+
+    record: PageRecord
+    amount: float = 0.0
+    steps: tuple[Step, ...] = ()
+    unsuitable: str | None = None
+    source: PageSource | None = field(default=None, repr=False, compare=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            **place_of(self.record),
+            "amount": self.amount,
+            "steps": [asdict(step) for step in self.steps],
+            "unsuitable": self.unsuitable,
+        }
+
+
+@dataclass(frozen=True)
+class Result:
+    """The answer for one questioned page.
+
+    Attributes
+    ----------
+    reason
+        Why the outcome is what it is, in plain words that name no writer.
+    candidates
+        Best first. Empty if the page is unsuitable.
+    also_specimen
+        The specimens that are this very page.
+    distributions
+        What the first candidate's standard score was judged against.
+    not_compared
+        The known writers whose specimens have too little in common with the page for a score.
+    """
+
+    examined: ExaminedPage
+    outcome: Outcome
+    reason: str
+    candidates: tuple[Candidate, ...] = ()
+    also_specimen: tuple[PageRecord, ...] = ()
+    distributions: Distributions | None = field(default=None, repr=False, compare=False)
+    not_compared: tuple[str, ...] = ()
+
+    @property
+    def questioned(self) -> str:
+        """The file's path."""
+        return self.examined.record.name
+
+    @property
+    def page(self) -> int:
+        """The page in that file, counted from 1."""
+        return self.examined.record.number
+
+    def to_dict(self) -> dict[str, Any]:
+        examined = self.examined.to_dict()
+        return {
+            "questioned": self.questioned,
+            "page": self.page,
+            "outcome": self.outcome,
+            "reason": self.reason,
+            "candidates": [candidate.to_dict() for candidate in self.candidates],
+            "not_compared": list(self.not_compared),
+            "also_specimen": [place_of(record) for record in self.also_specimen],
+            **{key: examined[key] for key in ("amount", "region", "layout", "note", "steps")},
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class Scoring:
+    """What the scores came from, so that they can be explained.
+
+    ``model.explain(writing, scorer, writer)`` splits a score among the parts of a page.
+    `specimens` and `encodings` are in one order.
+    """
+
+    model: Model
+    scorer: Scorer
+    specimens: Sequence[ExaminedPage]
+    encodings: Encodings
+    background: Encodings | None = None
+
+
+@dataclass(frozen=True)
+class Identification(Sequence[Result]):
+    """One `Result` for each questioned page that could be read, in the order given.
+
+    Attributes
+    ----------
+    unreadable
+        The questioned pages that have no result.
+    skipped
+        The specimens that held too little writing.
+    basis
+        What the ratios were calibrated on; None if nothing.
+    notes
+        Sentences on files that were ignored, on how pages were read, and on the model.
+    """
+
+    results: tuple[Result, ...]
+    unreadable: tuple[Unreadable, ...]
+    skipped: tuple[ExaminedPage, ...]
+    basis: Basis | None
+    provenance: Provenance = field(repr=False)
+    scoring: Scoring = field(repr=False, compare=False)
+    notes: tuple[str, ...] = ()
+
+    @overload
+    def __getitem__(self, index: int) -> Result: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[Result]: ...
+    def __getitem__(self, index: int | slice) -> Result | Sequence[Result]:
+        return self.results[index]
+
+    def __len__(self) -> int:
+        return len(self.results)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What ``fragwi identify --format json`` prints."""
+        return {
+            "results": [result.to_dict() for result in self.results],
+            "unreadable": [page.to_dict() for page in self.unreadable],
+            "skipped": [page.to_dict() for page in self.skipped],
+            "notes": list(self.notes),
+            "calibration": self.basis and asdict(self.basis),
+            "provenance": self.provenance.to_dict(),
+        }
+
+
+PROPOSITIONS: Mapping[str, str] = {
+    "same": "The questioned writing and the specimens are by one writer.",
+    "different": "The questioned writing is by another writer from the population.",
+}
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Side A, the questioned writing, held against side B, the specimens.
+
+    Attributes
+    ----------
+    outcome
+        "candidate" if one writer is supported, "none" if two are; otherwise as in `Result`.
+    candidate
+        The score and the ratio: side B as a writer named "B". None if a side is unsuitable.
+        With several pages on side A, the score is the mean of theirs, weighted by amount.
+    first, second
+        The pages of the two sides, unsuitable ones included.
+    """
+
+    outcome: Outcome
+    reason: str
+    candidate: Candidate | None
+    first: tuple[ExaminedPage, ...]
+    second: tuple[ExaminedPage, ...]
+    basis: Basis | None
+    provenance: Provenance = field(repr=False)
+    scoring: Scoring | None = field(default=None, repr=False, compare=False)
+    distributions: Distributions | None = field(default=None, repr=False, compare=False)
+    notes: tuple[str, ...] = ()
+
+    @property
+    def score(self) -> float | None:
+        return self.candidate.score if self.candidate else None
+
+    @property
+    def log10_lr(self) -> float | None:
+        return self.candidate.log10_lr if self.candidate else None
+
+    @property
+    def propositions(self) -> Mapping[str, str]:
+        return PROPOSITIONS
+
+    @property
+    def sentence(self) -> str:
+        """The ratio on the verbal scale, or why there is none."""
+        return (self.candidate and self.candidate.sentence) or self.reason
+
+    def to_dict(self) -> dict[str, Any]:
+        """What ``fragwi compare --format json`` prints."""
+        figures = self.candidate.to_dict() if self.candidate else {"score": None, "log10_lr": None}
+        return {
+            "outcome": self.outcome,
+            "reason": self.reason,
+            **{key: value for key, value in figures.items() if key != "writer"},
+            "propositions": dict(self.propositions),
+            "sentence": self.sentence,
+            "first": [page.to_dict() for page in self.first],
+            "second": [page.to_dict() for page in self.second],
+            "notes": list(self.notes),
+            "calibration": self.basis and asdict(self.basis),
+            "provenance": self.provenance.to_dict(),
+        }

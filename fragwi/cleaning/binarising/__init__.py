@@ -1,0 +1,1 @@
+"""From the greys of a picture to ink and paper."""

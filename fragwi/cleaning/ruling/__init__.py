@@ -1,0 +1,1 @@
+"""Find ruled lines, grids and dots, and take them out."""

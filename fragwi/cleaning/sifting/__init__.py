@@ -1,0 +1,1 @@
+"""Tell handwriting from all other ink."""

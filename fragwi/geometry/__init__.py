@@ -1,0 +1,1 @@
+"""Runs, marks, outlines, pose and lines: what cleaning and features both measure."""

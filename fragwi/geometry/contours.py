@@ -1,0 +1,72 @@
+"""The contours of a mask, as OpenCV's `findContours` lists them, but in one array.
+
+Suzuki and Abe's border following, started from the ends of runs so that the paper is not searched.
+That takes less than half of OpenCV's time.
+"""
+
+import numpy as np
+
+from fragwi.geometry.runs import ranges
+from fragwi.parallel.compiled import compiled
+
+# Anticlockwise from the east.
+_ACROSS = np.array([1, 1, 0, -1, -1, -1, 0, 1])
+_DOWN = np.array([0, -1, -1, -1, 0, 1, 1, 1])
+_LEFT_DONE, _RIGHT_DONE = 2, 4
+
+
+def trace_contours(runs: np.ndarray, *, least: int = 1) -> tuple[np.ndarray, np.ndarray]:
+    """Points [n, 2] of all contours of `least` pixels or more, and where each starts, and n."""
+    runs = runs + 1  # within a frame of paper
+    sheet = np.zeros((runs[0].max(initial=0) + 2, runs[2].max(initial=0) + 1), np.uint8)
+    # Each step passes the end of a run, or the top or bottom of a pixel.
+    room = int(2 * (runs[2] - runs[1]).sum()) + 2 * runs.shape[1]
+    points, starts = np.empty((room, 2), np.float32), np.zeros(2 * runs.shape[1] + 1, np.int64)
+    count = _follow(sheet.ravel(), _ACROSS + _DOWN * sheet.shape[1], runs, least, points, starts)
+    backwards = starts[count::-1]
+    return points.take(ranges(backwards[1:], backwards[:-1]), axis=0), starts[count] - backwards
+
+
+@compiled
+def _follow(
+    sheet: np.ndarray,
+    offsets: np.ndarray,
+    runs: np.ndarray,
+    least: int,
+    points: np.ndarray,
+    starts: np.ndarray,
+) -> int:
+    count, filled, width = 0, 0, offsets[6]
+    for run in range(runs.shape[1]):
+        for column in range(runs[1, run], runs[2, run]):
+            sheet[np.uintp(runs[0, run] * width + column)] = 1
+    for end in range(2 * runs.shape[1]):
+        right = end & 1
+        x, y = np.int64(runs[1 + right, end >> 1]) - right, np.int64(runs[0, end >> 1])
+        first = place = y * width + x
+        if sheet[first] & (_RIGHT_DONE if right else _LEFT_DONE):
+            continue
+        way = 0 if right else 4
+        for _ in range(8):
+            way = (way - 1) & 7
+            if sheet[first + offsets[way]]:
+                break
+        last = first + offsets[way]
+        while True:
+            points[filled, 0], points[filled, 1] = x - 1, y - 1
+            filled += 1
+            for _ in range(8):
+                way = (way + 1) & 7
+                if sheet[place + offsets[way]]:
+                    break
+                if not way & 3:
+                    sheet[place] |= _LEFT_DONE if way else _RIGHT_DONE
+            following = place + offsets[way]
+            if (place == last and following == first) or not sheet[last]:
+                break
+            place, x, y, way = following, x + _ACROSS[way], y + _DOWN[way], (way + 4) & 7
+        if filled - starts[count] >= least:
+            count += 1
+            starts[count] = filled
+        filled = starts[count]
+    return count

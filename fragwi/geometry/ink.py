@@ -1,0 +1,44 @@
+"""What cleaning leaves of a page."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from fragwi.geometry.runs import find_runs
+
+
+@dataclass(frozen=True)
+class Step:
+    """One thing that was done to a page, such as ``Step("ruling", "removed 14 lines")``."""
+
+    name: str
+    detail: str
+
+
+@dataclass(frozen=True, eq=False)
+class Ink:
+    """The handwriting on a page.
+
+    Attributes
+    ----------
+    mask
+        uint8 [height, width]: 255 on handwriting, 0 elsewhere.
+    to_original
+        [3, 3] map from (x, y, 1) in `mask` to the whole page as a viewer shows it.
+    unsuitable
+        Why the page holds no usable handwriting, if it does not.
+    removed
+        Masks like `mask` of what each step took away. Filled only on request.
+    """
+
+    mask: np.ndarray
+    to_original: np.ndarray
+    steps: tuple[Step, ...] = ()
+    unsuitable: str | None = None
+    removed: dict[str, np.ndarray] = field(default_factory=dict)
+    _runs: np.ndarray | None = None
+
+    @property
+    def runs(self) -> np.ndarray:
+        """The mask in run-length form, which cleaning has at hand already."""
+        return find_runs(self.mask) if self._runs is None else self._runs

@@ -1,0 +1,1 @@
+"""The gallery file: rows, bundles and versions."""
