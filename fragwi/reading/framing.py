@@ -6,6 +6,7 @@ import numpy as np
 
 from fragwi.reading.limits import WORKING_PIXELS
 from fragwi.reading.page import Box, Raster
+from fragwi.reading.pixels import unless_grey
 
 # For each EXIF orientation: whether to swap the axes, then to mirror x, then to mirror y.
 _TURNS = {
@@ -33,32 +34,33 @@ def turn_points(points: np.ndarray, orientation: int) -> np.ndarray:
     return np.where(mirror, 1 - points, points)
 
 
-def frame(raster: Raster, box: Box) -> tuple[np.ndarray, np.ndarray]:
-    """The pixels of a box within the shown page, and the [3, 3] map from them to that page."""
-    swap, mirror_x, mirror_y = _TURNS[raster.orientation]
-    turned = raster.pixels.T if swap else raster.pixels
-    turned = turned[:: -1 if mirror_y else 1, :: -1 if mirror_x else 1]
-
-    whole = shown_box(raster)
-    pixel_size = np.divide(whole[2:], turned.shape[::-1])  # of a stored pixel, in shown ones
+def frame(raster: Raster, box: Box) -> tuple[np.ndarray, np.ndarray | None, np.ndarray]:
+    """The grey and the colour of a box in the shown page, and the [3, 3] map back to that page."""
+    whole, turned = shown_box(raster), _turned(raster.pixels, raster.orientation).shape[::-1]
+    pixel_size = np.divide(whole[2:], turned)  # of a stored pixel, in shown ones
     start = np.floor(box[:2] / pixel_size).astype(int)
-    stop = np.minimum(np.ceil(np.add(box[:2], box[2:]) / pixel_size), turned.shape[::-1]).astype(
-        int
-    )
-    pixels = turned[start[1] : stop[1], start[0] : stop[0]]
+    stop = np.minimum(np.ceil(np.add(box[:2], box[2:]) / pixel_size), turned).astype(int)
     extent = (stop - start) * pixel_size
-
     step = max(pixel_size.min(), math.sqrt(extent.prod() / WORKING_PIXELS))
     size = np.maximum(np.floor(extent / step + 1e-6), 1).astype(int)
-    if (size != stop - start).any():
-        import cv2
 
-        method = cv2.INTER_AREA if size.prod() < pixels.size else cv2.INTER_CUBIC
-        pixels = cv2.resize(pixels, size.tolist(), interpolation=method)
-    elif pixels.size < turned.size or raster.orientation != 1:
-        pixels = pixels.copy()
+    def cut(stored: np.ndarray) -> np.ndarray:
+        part = _turned(stored, raster.orientation)[start[1] : stop[1], start[0] : stop[0]]
+        if (size != stop - start).any():
+            import cv2
 
+            method = cv2.INTER_AREA if size.prod() < np.prod(stop - start) else cv2.INTER_CUBIC
+            return cv2.resize(part, size.tolist(), interpolation=method)
+        return part.copy() if part.size < stored.size or raster.orientation != 1 else part
+
+    colour = None if raster.colour is None else cut(raster.colour)
     scale = extent / size
     to_original = np.diag([*scale, 1.0])
     to_original[:2, 2] = start * pixel_size + (scale - 1) / 2  # whole numbers are pixel centres
-    return pixels, to_original
+    return cut(raster.pixels), unless_grey(colour), to_original
+
+
+def _turned(stored: np.ndarray, orientation: int) -> np.ndarray:
+    swap, mirror_x, mirror_y = _TURNS[orientation]
+    turned = stored.swapaxes(0, 1) if swap else stored
+    return turned[:: -1 if mirror_y else 1, :: -1 if mirror_x else 1]

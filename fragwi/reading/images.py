@@ -8,6 +8,7 @@ import math
 import warnings
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pkgutil import resolve_name
 from threading import Lock
 from typing import IO, Any
@@ -18,9 +19,9 @@ from PIL import ExifTags, Image, ImageFile
 from fragwi.errors import MissingExtraError, ReadError
 from fragwi.parallel.budget import DECODING
 from fragwi.reading.formats import HEIC, JPEG_2000, PNG, TIFF, Format
-from fragwi.reading.grey import grey_of_image
 from fragwi.reading.limits import HALVED_ABOVE, MAX_COSTLY_PIXELS, check_pixels
 from fragwi.reading.page import Raster
+from fragwi.reading.pixels import pixels_of_image
 
 _METADATA = Lock()
 
@@ -46,8 +47,11 @@ def decode_image(file: IO[bytes], name: str, form: Format) -> Iterator[Raster]:
         if form is PNG:
             image.verify()  # decoding skips the checksums, and would turn damage into noise
             image = _open(file, name, form)
+        has_colour = image.format == "JPEG" and image.mode == "RGB"
         with closing(image):
             raster = _decode(image, name, form)
+            if has_colour:
+                raster = replace(raster, colour=_colour_of_jpeg(_open(file, name, form)))
         yield raster
 
 
@@ -61,8 +65,9 @@ def raster_of_image(image: Image.Image, name: str) -> Raster:
             image.load()
         finally:
             image.filename = filename
-    grey = grey_of_image(image, name)
-    return Raster(grey, _square_size(image, grey.shape[1], len(grey)), _orientation(image))
+    grey, colour = pixels_of_image(image, name)
+    size = _square_size(image, grey.shape[1], len(grey))
+    return Raster(grey, size, _orientation(image), colour=colour)
 
 
 def _open(file: IO[bytes], name: str, form: Format) -> Any:
@@ -97,15 +102,16 @@ def _decode(image: Any, name: str, form: Format) -> Raster:
     in_place = form.name in ("PNG", "JPEG", "TIFF", "BMP") and image.mode in ("1", "L")
     if in_place and not image.has_transparency_data:
         # Copying out of Pillow would take longer than decoding, and hold the GIL.
-        grey = np.zeros(size[::-1], np.uint8)
+        grey, colour = np.zeros(size[::-1], np.uint8), None
         image.im = Image.frombuffer("L", size, grey, "raw", "L", 0, 1).im
         image.load()
     else:
         if form is TIFF:
             image.im = Image.new(image.mode, size, None).im  # or Pillow applies its own limit
         deep_colour = image.mode == "RGB" and ";16" in str(image.tile[:1])
-        grey = grey_of_image(image, name)
-        if deep_colour and grey.max() < 16:
+        grey, colour = pixels_of_image(image, name)
+        if deep_colour and colour is not None and grey.max() < 16:
+            colour[...] = np.minimum(colour, 15) * 17
             grey *= 17  # 12 bits stored in 16, of which Pillow keeps the upper 8
         deep = image.mode == "F" or image.mode.startswith("I")
         if deep and form is TIFF and image.tag_v2.get(ExifTags.Base.PhotometricInterpretation) == 0:
@@ -114,7 +120,17 @@ def _decode(image: Any, name: str, form: Format) -> Raster:
     note = None
     if form is not TIFF and getattr(image, "is_animated", False):
         note = f"{name} holds several frames, and only the main one was read."
-    return Raster(grey, _square_size(image, *size), orientation or _orientation(image), note)
+    orientation = orientation or _orientation(image)
+    return Raster(grey, _square_size(image, *size), orientation, note, colour)
+
+
+def _colour_of_jpeg(image: Any) -> np.ndarray:
+    import cv2
+
+    padded = np.empty((image.height, image.width, 4), np.uint8)
+    image.im = Image.frombuffer("RGBX", image.size, padded, "raw", "RGBX", 0, 1).im
+    image.load()
+    return cv2.cvtColor(padded, cv2.COLOR_RGBA2RGB)
 
 
 def _orientation(image: Image.Image) -> int:

@@ -87,6 +87,8 @@ class Page:
         uint8 of the same shape, non-zero where a layout file says that there is text.
     lines
         The layout file's lines in reading order, each a polygon [n, 2] of (x, y) in `pixels`.
+    colour
+        uint8 RGB [height, width, 3] of the same pixels, or None if they are all grey.
     """
 
     pixels: np.ndarray
@@ -94,6 +96,7 @@ class Page:
     to_original: np.ndarray = field(default_factory=lambda: np.eye(3))
     text_mask: np.ndarray | None = None
     lines: tuple[np.ndarray, ...] = ()
+    colour: np.ndarray | None = None
 
 
 @dataclass(frozen=True)
@@ -119,9 +122,12 @@ class Raster:
         from their shape if they are not square, or were decoded at a lower resolution.
     orientation
         The EXIF value, 1 to 8, that says how to turn them.
+    colour
+        The same pixels as RGB, if the file stores colour.
     """
 
     pixels: np.ndarray
     size: tuple[int, int]
     orientation: int = 1
     note: str | None = None
+    colour: np.ndarray | None = None

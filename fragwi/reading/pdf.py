@@ -40,9 +40,11 @@ def decode_pdf(path: Path, name: str, index: int) -> Iterator[Raster]:
         check_pixels(name, (width, height))
         step = 2 if width * height > HALVED_ABOVE else 1
         with DECODING.reserve(max(width * height, largest_image)):
-            grey = _render(page, math.ceil(width / step), math.ceil(height / step))
+            size = math.ceil(width / step), math.ceil(height / step)
+            grey = _render(page, *size, raw.FPDFBitmap_Gray)
+            colour = _render(page, *size, raw.FPDFBitmap_BGR)[:, :, ::-1].copy()
             page.close()  # frees the decoded images
-            yield Raster(grey, (width, height))
+            yield Raster(grey, (width, height), colour=colour)
 
 
 @contextmanager
@@ -104,7 +106,7 @@ def _placed_size(image: pdfium.PdfObject) -> tuple[float, float]:
     return math.hypot(matrix.a, matrix.b), math.hypot(matrix.c, matrix.d)
 
 
-def _render(page: pdfium.PdfPage, width: int, height: int) -> np.ndarray:
+def _render(page: pdfium.PdfPage, width: int, height: int, kind: int) -> np.ndarray:
     # pdfium rounds an image's edges outwards, and one pixel more would blur the whole scan.
     inset = 0.05
     across, down = (np.array([width, height]) - 2 * inset) / page.get_size()
@@ -112,7 +114,11 @@ def _render(page: pdfium.PdfPage, width: int, height: int) -> np.ndarray:
         raw.FS_MATRIX(across, 0, 0, down, inset, inset),
         raw.FS_RECTF(0, 0, width, height),
     )
-    with closing(pdfium.PdfBitmap.new_native(width, height, raw.FPDFBitmap_Gray)) as bitmap:
+    with closing(pdfium.PdfBitmap.new_native(width, height, kind)) as bitmap:
         bitmap.fill_rect((255, 255, 255, 255), 0, 0, width, height)
         raw.FPDF_RenderPageBitmapWithMatrix(bitmap, page, matrix, clip, raw.FPDF_ANNOT)
-        return np.array(bitmap.to_numpy()).reshape(height, width)
+        return (
+            np.array(bitmap.to_numpy())
+            .reshape(height, width, -1)
+            .squeeze(2 if kind == raw.FPDFBitmap_Gray else ())
+        )

@@ -13,17 +13,17 @@ from fragwi.errors import ReadError
 from fragwi.reading.files import open_file
 from fragwi.reading.formats import naming_failures
 from fragwi.reading.framing import frame, shown_box
-from fragwi.reading.grey import grey_of_array
 from fragwi.reading.images import raster_of_image
 from fragwi.reading.layout_files import find_layout_files
 from fragwi.reading.page import Page, PageRecord, PageSource, Raster
+from fragwi.reading.pixels import pixels_of_array
 from fragwi.reading.regions import overlap, parse_region
 
 _LOADING = Lock()
 
 
 def read_page(source: PageSource) -> Page:
-    """Decode a page to 8-bit grey, as a viewer shows it. Safe to call from several threads.
+    """Decode a page to 8-bit grey and colour, as a viewer shows it. Safe in several threads.
 
     The page is cut to the source's region. Without one, a PAGE or ALTO file beside the image
     gives it a text mask and lines.
@@ -67,8 +67,8 @@ def fingerprint(pixels: np.ndarray) -> str:
 
 def _from_memory(image: np.ndarray | Image.Image, name: str) -> Raster:
     if isinstance(image, np.ndarray):
-        grey = grey_of_array(np.asarray(image), name)
-        return Raster(grey, (grey.shape[1], len(grey)))
+        grey, colour = pixels_of_array(np.asarray(image), name)
+        return Raster(grey, (grey.shape[1], len(grey)), colour=colour)
     # Pillow loads lazily, and two threads may have been given one image.
     with _LOADING, naming_failures(name):
         return raster_of_image(image, name)
@@ -85,7 +85,7 @@ def _page_of(raster: Raster, source: PageSource, name: str) -> Page:
             raise ReadError(f"{box} lies outside {sheet}.")
         if region != asked:
             notes.append(f"{box} was cut at the edge of {sheet}.")
-    pixels, to_original = frame(raster, region or whole)
+    pixels, colour, to_original = frame(raster, region or whole)
     record = PageRecord(
         source.name,
         source.number,
@@ -94,4 +94,4 @@ def _page_of(raster: Raster, source: PageSource, name: str) -> Page:
         region=region,
         note=" ".join(filter(None, notes)) or None,
     )
-    return Page(pixels, record, to_original)
+    return Page(pixels, record, to_original, colour=colour)

@@ -1,4 +1,4 @@
-"""Pixels of any depth and colour model become 8-bit grey on white paper."""
+"""Pixels of any depth and colour model become 8-bit grey and RGB on white paper."""
 
 from collections.abc import Iterator
 
@@ -10,10 +10,14 @@ from fragwi.reading.limits import check_pixels
 
 _BAND_PIXELS = 500_000  # converted at a time, so that a huge page is never copied whole
 _NEARLY_WHITE = 240
+_ROUNDING = 2  # how far lossy formats move the channels of a grey pixel apart
+
+Pixels = tuple[np.ndarray, np.ndarray | None]
+"""uint8 grey [height, width], and RGB [height, width, 3] if colour is stored."""
 
 
-def grey_of_image(image: Image.Image, name: str) -> np.ndarray:
-    """uint8 [height, width] of the stored pixels. What is transparent becomes white."""
+def pixels_of_image(image: Image.Image, name: str) -> Pixels:
+    """The stored pixels. What is transparent becomes white."""
     image.load()
     width, height = image.im.size  # `image.size` is already turned in a TIFF
     if image.mode == "F" or image.mode.startswith("I"):
@@ -23,21 +27,25 @@ def grey_of_image(image: Image.Image, name: str) -> np.ndarray:
         grey = _eight_bits(values, name)
         if "transparency" in image.info:
             grey[values == image.info["transparency"]] = 255
-        return grey
+        return grey, None
     grey = np.empty((height, width), np.uint8)
+    is_grey = image.mode in ("1", "L", "LA", "La")
+    colour = None if is_grey else np.empty((height, width, 3), np.uint8)
     for rows, band in _image_bands(image):
-        grey[rows] = _flatten(band)
+        grey[rows] = band.getchannel("L") if band.mode == "LAB" else _on_paper(band, "L")
+        if colour is not None:
+            colour[rows] = _on_paper(band, "RGB")
     if image.has_transparency_data and grey.min() >= _NEARLY_WHITE:
         # Notes from a tablet in dark mode: white strokes, which only their opacity shows.
         clear = np.empty_like(grey)
         for rows, band in _image_bands(image):
             clear[rows] = _with_alpha(band).getchannel("A")
         if np.invert(clear, out=clear).mean() > 255 * 0.7:
-            return clear
-    return grey
+            return clear, None
+    return grey, colour
 
 
-def grey_of_array(array: np.ndarray, name: str) -> np.ndarray:
+def pixels_of_array(array: np.ndarray, name: str) -> Pixels:
     """The same of [height, width], or [height, width, 1 to 4] for grey or RGB and alpha."""
     if array.ndim == 3 and array.shape[2] == 1:
         array = array[:, :, 0]
@@ -53,7 +61,20 @@ def grey_of_array(array: np.ndarray, name: str) -> np.ndarray:
         values = np.array(array, order="C")
     else:
         values = _eight_bits(array, name)
-    return values if values.ndim == 2 else grey_of_image(Image.fromarray(values), name)
+    return (values, None) if values.ndim == 2 else pixels_of_image(Image.fromarray(values), name)
+
+
+def unless_grey(colour: np.ndarray | None) -> np.ndarray | None:
+    """The colour of a page, or None if it has none, as in a grey scan that was saved as RGB."""
+    if colour is None:
+        return None
+    import cv2
+
+    for rows in _bands(*colour.shape[:2]):
+        red, green, blue = cv2.split(colour[rows])
+        if max(cv2.norm(green, other, cv2.NORM_INF) for other in (red, blue)) > _ROUNDING:
+            return colour
+    return None
 
 
 def _bands(height: int, width: int) -> Iterator[slice]:
@@ -67,14 +88,12 @@ def _image_bands(image: Image.Image) -> Iterator[tuple[slice, Image.Image]]:
         yield rows, image.crop((0, rows.start, width, rows.stop))
 
 
-def _flatten(band: Image.Image) -> Image.Image:
-    if band.mode == "LAB":
-        return band.getchannel("L")
+def _on_paper(band: Image.Image, mode: str) -> Image.Image:
     if not band.has_transparency_data:
-        return band.convert("L")
+        return band if band.mode == mode else band.convert(mode)
     band = _with_alpha(band)
-    paper = Image.new("L", band.size, 255)
-    paper.paste(band.convert("L"), mask=band.getchannel("A"))
+    paper = Image.new(mode, band.size, "white")
+    paper.paste(band.convert(mode), mask=band.getchannel("A"))
     return paper
 
 
