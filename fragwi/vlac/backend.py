@@ -1,6 +1,7 @@
 """The preset `vlac`: Vectors of Locally Aggregated Characters (Raven, Christlein and Fink)."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -13,10 +14,11 @@ from fragwi.encoding.soft_vlad import DIMENSIONS
 from fragwi.errors import GalleryError, SettingsError
 from fragwi.parallel import ALL_CORES, Workers
 from fragwi.reading.page import Page
-from fragwi.vlac import fitting, registry
+from fragwi.vlac import fitting, hub, registry
 from fragwi.vlac.layout import page_lines
 from fragwi.vlac.local import FRAGMENT_LENGTH
 from fragwi.vlac.model import LocalSpace, VlacModel
+from fragwi.vlac.networks import Network
 from fragwi.vlac.writing import VlacWriting, extract_writing
 
 FRAGMENTS = "fragments"
@@ -99,8 +101,20 @@ class VlacBackend:
             "features",
             FRAGMENTS if features == FRAGMENTS else registry.choose(features, "features"),
         )
-        ready = registry.from_environment("recognizer") or registry.READY_RECOGNIZER
+        ready = registry.from_environment("recognizer") or hub.READY_RECOGNIZER
         store("recognizer", registry.choose(setting("recognizer", ready), "recognizer"))
+
+    def __getstate__(self) -> tuple[dict[str, Any], tuple[Network | None, ...]]:
+        """The networks travel with the settings, so a scheduler's workers need no file or hub."""
+        with suppress(GalleryError):
+            return vars(self), self.networks()
+        return vars(self), ()
+
+    def __setstate__(self, state: tuple[dict[str, Any], tuple[Network | None, ...]]) -> None:
+        settings, networks = state
+        vars(self).update(settings)
+        for network in filter(None, networks):
+            registry.keep(network)
 
     @staticmethod
     def check_stored(settings: Mapping[str, Any]) -> None:
@@ -123,12 +137,14 @@ class VlacBackend:
     def uses_residuals(self) -> bool:
         return self.aggregation != "sum" and "residuals" not in self.ablate
 
-    def extract(self, page: Page) -> VlacWriting:
+    def networks(self) -> tuple[Network, Network | None]:
+        """The recogniser, and the feature network if there is one."""
         recognizer = registry.find(self.recognizer, "recognizer")
-        features = None if self.uses_fragments else registry.find(self.features, "features")
-        return extract_writing(
-            *page_lines(page, skip=self.skip), recognizer, features, skip=self.skip
-        )
+        return recognizer, None if self.uses_fragments else registry.find(self.features, "features")
+
+    def extract(self, page: Page) -> VlacWriting:
+        networks = self.networks()
+        return extract_writing(*page_lines(page, skip=self.skip), *networks, skip=self.skip)
 
     def fit(
         self,

@@ -26,10 +26,10 @@ def download(name: str | None) -> None:
 
     It is NAME, or else the ready one. Its folder is printed.
     """
-    from fragwi.vlac import registry
+    from fragwi.vlac import hub, registry
 
     registry.require_extra()
-    click.echo(registry.download(name or registry.READY_RECOGNIZER))
+    click.echo(hub.download(name or hub.READY_RECOGNIZER))
 
 
 def _training_options(command: Command) -> Command:

@@ -1,7 +1,7 @@
 """Networks over text lines, on ONNX Runtime: the ready recogniser and the ones trained here."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -35,12 +35,20 @@ class Network:
         A recogniser's classes: the blank, the characters, the space. Empty for a feature network.
     """
 
+    contents: bytes = field(repr=False)
     session: Any
     identity: str
     channels: int
     height: int
     width: int | None
     alphabet: tuple[str, ...]
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A session cannot be sent to another process, so one is started there."""
+        return vars(self) | {"session": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, session=_start_session(state["contents"]))
 
     def run(self, line: Line) -> tuple[np.ndarray, np.ndarray]:
         """[tokens, values], and the page's x at the [tokens + 1] edges of the tokens."""
@@ -62,13 +70,7 @@ def open_network(path: Path) -> Network:
     A recogniser's characters are in its metadata, one a line under ``character``, or else in an
     `ALPHABET_FILE` beside it.
     """
-    import onnxruntime
-
     file = path / MODEL_FILE if path.is_dir() else path
-    options = onnxruntime.SessionOptions()
-    # Pages are spread over the cores already, and one thread rounds the same way on every run.
-    options.intra_op_num_threads = 1
-    options.log_severity_level = _FATAL_ONLY
     try:
         contents = file.read_bytes()
     except OSError as error:
@@ -76,10 +78,12 @@ def open_network(path: Path) -> Network:
     digest = hashlib.sha256(contents)
     # ONNX Runtime's errors share no base class but Exception.
     try:
-        session = onnxruntime.InferenceSession(contents, options, ["CPUExecutionProvider"])
+        session = _start_session(contents)
         _, channels, height, width = (
             size if isinstance(size, int) else None for size in session.get_inputs()[0].shape
         )
+    except ImportError:
+        raise
     except Exception as error:
         raise ReadError(f"{file} is not an ONNX network that takes images.") from error
 
@@ -89,9 +93,23 @@ def open_network(path: Path) -> Network:
         digest.update(listed.encode())
     alphabet = ("", *listed.removesuffix("\n").split("\n"), " ") if listed else ()
     identity = HASH_PREFIX + digest.hexdigest()
-    network = Network(session, identity, channels or 3, height or _FREE_HEIGHT, width, alphabet)
+    network = Network(
+        contents, session, identity, channels or 3, height or _FREE_HEIGHT, width, alphabet
+    )
     _check_output(network, file)
     return network
+
+
+def _start_session(contents: bytes) -> Any:
+    import onnxruntime
+
+    # For Windows' own tracing, and for a program that loaded ONNX Runtime before our package.
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    # Pages are spread over the cores already, and one thread rounds the same way on every run.
+    options.intra_op_num_threads = 1
+    options.log_severity_level = _FATAL_ONLY
+    return onnxruntime.InferenceSession(contents, options, ["CPUExecutionProvider"])
 
 
 def _listed_characters(file: Path) -> str:

@@ -7,18 +7,16 @@ networks that the user has chosen, so a stored file can neither start a download
 import os
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from threading import RLock
 from typing import Literal
 
-from fragwi.errors import GalleryError, MissingExtraError, ReadError, SettingsError
-from fragwi.vlac.networks import ALPHABET_FILE, HASH_PREFIX, MODEL_FILE, Network, open_network
+from fragwi.errors import GalleryError, MissingExtraError, SettingsError
+from fragwi.vlac.hub import READY_RECOGNIZER, download, downloaded
+from fragwi.vlac.networks import HASH_PREFIX, Network, open_network
 
 Role = Literal["recognizer", "features"]
-
-READY_RECOGNIZER = "PaddlePaddle/PP-OCRv6_small_rec_onnx"
 
 _HASH = re.compile(HASH_PREFIX + "[0-9a-f]{64}")
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*(?<!\.onnx)", re.ASCII)
@@ -54,6 +52,11 @@ def choose(source: str | os.PathLike[str], role: Role) -> str:
         raise SettingsError(f"{source} has no alphabet, so it is not a recogniser.")
     if role == "features" and network.alphabet:
         raise SettingsError(f"{source} is a recogniser, not a feature network.")
+    return keep(network)
+
+
+def keep(network: Network) -> str:
+    """Let `find` find this network from now on, by the hash that is returned."""
     with _lock:
         _chosen.setdefault(network.identity, network)
     return network.identity
@@ -71,22 +74,6 @@ def find(identity: str, role: Role) -> Network:
     )
 
 
-def download(name: str) -> Path:
-    """The folder of a recogniser on the model hub. The hub is asked only the first time."""
-    with suppress(FileNotFoundError):
-        return _hub_folder(name, offline=True)
-    try:
-        return _hub_folder(name, offline=False)
-    # The hub's client raises its own errors, those of its HTTP library and OSError.
-    except Exception as error:
-        raise ReadError(
-            f"{name} is no file or folder here, and could not be downloaded from the model hub "
-            f"({_cause(error)}). Fetch {MODEL_FILE} and {ALPHABET_FILE} from "
-            f"https://huggingface.co/{name} into a folder, and give that folder with "
-            "--recognizer or FRAGWI_RECOGNIZER."
-        ) from error
-
-
 def _is_hub_name(source: str) -> bool:
     """A mistyped path in a folder that exists is not taken for a name, and sent to the hub."""
     return bool(_HUB_NAME.fullmatch(source)) and not Path(source).parent.exists()
@@ -95,24 +82,5 @@ def _is_hub_name(source: str) -> bool:
 def _at_hand(role: Role) -> Iterator[str | Path]:
     if source := from_environment(role):
         yield source
-    if role == "recognizer":
-        with suppress(FileNotFoundError):
-            yield _hub_folder(READY_RECOGNIZER, offline=True)
-
-
-def _hub_folder(name: str, *, offline: bool) -> Path:
-    from huggingface_hub import hf_hub_download
-
-    folder = Path(hf_hub_download(name, ALPHABET_FILE, local_files_only=offline)).parent
-    # The folder is named after its commit, so both files are of one version.
-    hf_hub_download(name, MODEL_FILE, revision=folder.name, local_files_only=offline)
-    return folder
-
-
-def _cause(error: BaseException) -> str:
-    for link in (error, error.__cause__):
-        if (response := getattr(link, "response", None)) is not None:
-            return f"it answered {response.status_code}"
-    if isinstance(error, OSError) and error.strerror:
-        return error.strerror
-    return "it could not be reached"
+    if role == "recognizer" and (folder := downloaded(READY_RECOGNIZER)):
+        yield folder

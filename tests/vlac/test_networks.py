@@ -1,6 +1,8 @@
 """Finding, downloading and refusing networks. The hub is a mock on the loopback address."""
 
 import hashlib
+import os
+import pickle
 import subprocess
 import sys
 import threading
@@ -15,6 +17,7 @@ from fragwi.errors import GalleryError, MissingExtraError, ReadError, SettingsEr
 from fragwi.geometry.lines import Line
 from fragwi.storage import store
 from fragwi.synthetic import draw_page
+from fragwi.vlac import hub as pins
 from fragwi.vlac import registry
 from fragwi.vlac.networks import open_network
 
@@ -23,16 +26,19 @@ ALPHABET = "PostProcess:\n  character_dict:\n  - a\n  - 1\n  - ''''\n  - no\n  -
 
 @pytest.fixture
 def hub(monkeypatch, new_process, write_network, tmp_path):
-    """Serves one recogniser under any name. It has `requests`, and a `status` that can be set."""
+    """Serves one recogniser under any name. It has `requests`; `status` and `files` can be set."""
     model = write_network(tmp_path / "served.onnx", characters="").read_bytes()
     files = {"inference.onnx": model, "inference.yml": ALPHABET}
+    hashes = {name: hashlib.sha256(body).hexdigest() for name, body in files.items()}
+    monkeypatch.setattr(pins, "READY_HASHES", hashes)
 
     class Handler(BaseHTTPRequestHandler):
         def do_HEAD(self):
             server.requests.append(self.path)
+            server.headers.append(str(self.headers).lower())
             body = files.get(self.path.rpartition("/")[2], b"")
             self.send_response(server.status if body else 404)
-            self.send_header("X-Repo-Commit", "c" * 40)
+            self.send_header("X-Repo-Commit", pins.READY_COMMIT)
             self.send_header("ETag", hashlib.sha256(body).hexdigest())
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()
@@ -46,11 +52,11 @@ def hub(monkeypatch, new_process, write_network, tmp_path):
 
     new_process()
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.requests, server.status = [], 200
+        server.requests, server.headers, server.status, server.files = [], [], 200, files
         address = f"http://127.0.0.1:{server.server_port}"
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", address)
-        monkeypatch.setattr("huggingface_hub.constants.HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
+        monkeypatch.setenv("HF_TOKEN", "made-up")
         monkeypatch.setattr(
             "huggingface_hub.constants.HUGGINGFACE_CO_URL_TEMPLATE",
             address + "/{repo_id}/resolve/{revision}/{filename}",
@@ -62,13 +68,59 @@ def hub(monkeypatch, new_process, write_network, tmp_path):
 
 def test_the_ready_recogniser_is_downloaded_once(hub, new_process, capsys):
     identity = make_backend("vlac").recognizer
-    assert f"/{registry.READY_RECOGNIZER}/resolve/main/inference.yml" in hub.requests
+    pinned = f"/{pins.READY_RECOGNIZER}/resolve/b8f84f0b80c529de40b4fbb3544b84fa7233a513"
+    assert set(hub.requests) == {f"{pinned}/inference.yml", f"{pinned}/inference.onnx"}
     assert capsys.readouterr() == ("", "")
     hub.requests.clear()
     new_process()
     assert registry.find(identity, "recognizer").alphabet == ("", "a", "1", "'", "no", "é", " ")
     assert make_backend("vlac").recognizer == identity
     assert hub.requests == []
+
+
+@pytest.mark.parametrize("file", ["inference.onnx", "inference.yml"])
+def test_a_download_with_another_hash_is_never_used_and_is_fetched_again(hub, file):
+    sound = hub.files[file]
+    hub.files[file] = sound + b"\n"
+    with pytest.raises(ReadError, match=f"{file} is not used"):
+        make_backend("vlac")
+    assert pins.downloaded(pins.READY_RECOGNIZER) is None
+    hub.files[file] = sound
+    kept = pins.download(pins.READY_RECOGNIZER) / file
+    assert kept.read_bytes() == sound
+    kept.write_bytes(b"damaged on the disk")
+    assert (pins.download(pins.READY_RECOGNIZER) / file).read_bytes() == sound
+
+
+def test_the_hub_is_told_nothing_of_the_user(hub, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY", False)
+    monkeypatch.setattr("huggingface_hub.utils._headers.is_torch_available", lambda: True)
+    pins.download(pins.READY_RECOGNIZER)
+    assert "python/" in hub.headers[0]
+    assert not [sent for sent in hub.headers if "torch" in sent or "authorization" in sent]
+
+
+def test_a_worker_gets_the_networks_and_switches_telemetry_off_first(write_network, tmp_path):
+    files = write_network(tmp_path / "r.onnx"), write_network(tmp_path / "f.onnx", characters="")
+    backend = make_backend("vlac", recognizer=files[0], features=files[1])
+    for file in files:
+        file.unlink()
+    # The import is stopped, before anything can be sent, if the switches are not set by then.
+    worker = """if True:
+        import os, pickle, sys
+        def watch(event, details):
+            if event == "import" and details[0] in ("onnxruntime", "huggingface_hub"):
+                assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
+                assert os.environ["HF_HUB_DISABLE_TELEMETRY"] == "1"
+                print(details[0])
+        sys.addaudithook(watch)
+        print(*(network.identity for network in pickle.load(sys.stdin.buffer).networks()))
+    """
+    bare = {k: v for k, v in os.environ.items() if "TELEMETRY" not in k and "FRAGWI" not in k}
+    printed = subprocess.check_output(
+        [sys.executable, "-c", worker], input=pickle.dumps(backend), env=bare
+    )
+    assert printed.decode().split() == ["onnxruntime", backend.recognizer, backend.features]
 
 
 def test_a_refused_download_says_what_to_do(hub, run_fragwi):
