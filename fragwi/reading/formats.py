@@ -23,7 +23,7 @@ class Format:
 
 
 PNG = Format("PNG", rb"\x89PNG\r\n\x1a\n", ".png", "PIL.PngImagePlugin:PngImageFile")
-TIFF = Format("TIFF", rb"II[*+]\0|MM\0[*+]", ".tif .tiff", "PIL.TiffImagePlugin:TiffImageFile")
+TIFF = Format("TIFF", rb"II[*+]\0|MM\0[*+]", ".tif .tiff")
 PDF = Format("PDF", rb"(?:\xef\xbb\xbf)?\s*%PDF-", ".pdf")
 JPEG_2000 = Format(
     "JPEG 2000",
@@ -38,12 +38,13 @@ HEIC = Format(
     "pillow_heif:HeifImageFile",
     MAX_COSTLY_PIXELS,
 )
+# This class sees only the first frame of a phone's file, and not its depth map or preview.
+JPEG = Format(
+    "JPEG", rb"\xff\xd8\xff", ".jpg .jpeg .jpe .jfif .mpo", "PIL.JpegImagePlugin:JpegImageFile"
+)
 _FORMATS = (
     PNG,
-    # This class sees only the first frame of a phone's file, and not its depth map or preview.
-    Format(
-        "JPEG", rb"\xff\xd8\xff", ".jpg .jpeg .jpe .jfif .mpo", "PIL.JpegImagePlugin:JpegImageFile"
-    ),
+    JPEG,
     TIFF,
     PDF,
     JPEG_2000,

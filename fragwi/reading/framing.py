@@ -21,6 +21,20 @@ _TURNS = {
 }
 
 
+def valid_orientation(tag: object) -> int:
+    """Viewers leave a picture unturned if its tag is missing or has an unknown value."""
+    return next((value for value in _TURNS if value == tag), 1)
+
+
+def square_size(width: int, height: int, across: float, down: float) -> tuple[int, int]:
+    """The size at which the pixels are square: a fax at 204 x 98 dpi is twice as tall."""
+    # Resolution tags are often false, and no scanner is more lopsided than 4 to 1.
+    if not (across > 0 and down > 0 and 1.02 < max(across / down, down / across) < 4.05):
+        return width, height
+    finer = max(across, down)
+    return round(width * finer / across), round(height * finer / down)
+
+
 def shown_box(raster: Raster) -> Box:
     """The whole page as a viewer shows it."""
     width, height = raster.size

@@ -34,7 +34,8 @@ class Listing:
     unreadable
         Inputs that are missing or hold no pages. A page that is listed may still fail to decode.
     ignored
-        Empty subfolders, and files in folders that are no pages, other than XML and clutter.
+        Empty subfolders, links to folders that are listed in their own place, and files in
+        folders that are no pages, other than XML and clutter.
     """
 
     sources: tuple[PageSource, ...] = ()
@@ -61,7 +62,7 @@ class Listing:
             key=lambda name: Path(name).parent in with_pages and not is_folder(Path(name)),
         )
         more = f" and {len(names) - 5:,} more" if len(names) > 5 else ""
-        return (f"Ignored, as holding no pages: {', '.join(names[:5])}{more}.",)
+        return (f"Ignored, as adding no pages: {', '.join(names[:5])}{more}.",)
 
 
 def list_pages(
@@ -160,7 +161,7 @@ class _Finder:
         self, folder: Path, writer: str | None, *, subfolders_label: bool
     ) -> Iterator[_Found]:
         depth, empty = len(folder.parts), True
-        for path in walk(folder):
+        for path in walk(folder, subfolders_apart=subfolders_label and writer is None):
             if isinstance(path, Unreadable):
                 found: list[_Found] = [path]
             else:

@@ -1,15 +1,15 @@
 """Pixels of any depth and colour model become 8-bit grey and RGB on white paper."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageFile
 
 from fragwi.errors import ReadError
+from fragwi.reading.dark_mode import darkened, has_clear_ground, has_light_strokes
 from fragwi.reading.limits import check_pixels
 
 _BAND_PIXELS = 500_000  # converted at a time, so that a huge page is never copied whole
-_NEARLY_WHITE = 240
 _ROUNDING = 2  # how far lossy formats move the channels of a grey pixel apart
 
 Pixels = tuple[np.ndarray, np.ndarray | None]
@@ -24,25 +24,36 @@ def pixels_of_image(image: Image.Image, name: str) -> Pixels:
         values = np.empty((height, width), np.asarray(image.crop((0, 0, 1, 1))).dtype)
         for rows, band in _image_bands(image):
             values[rows] = band
-        grey = _eight_bits(values, name)
+        grey = eight_bits(values, name)
         if "transparency" in image.info:
             grey[values == image.info["transparency"]] = 255
         return grey, None
-    grey = np.empty((height, width), np.uint8)
-    is_grey = image.mode in ("1", "L", "LA", "La")
-    colour = None if is_grey else np.empty((height, width, 3), np.uint8)
-    for rows, band in _image_bands(image):
-        grey[rows] = band.getchannel("L") if band.mode == "LAB" else _on_paper(band, "L")
-        if colour is not None:
-            colour[rows] = _on_paper(band, "RGB")
-    if image.has_transparency_data and grey.min() >= _NEARLY_WHITE:
-        # Notes from a tablet in dark mode: white strokes, which only their opacity shows.
-        clear = np.empty_like(grey)
-        for rows, band in _image_bands(image):
-            clear[rows] = _with_alpha(band).getchannel("A")
-        if np.invert(clear, out=clear).mean() > 255 * 0.7:
-            return clear, None
-    return grey, colour
+    if image.has_transparency_data:
+        opacity = _converted(image, lambda band: _with_alpha(band).getchannel("A"))
+        if has_clear_ground(opacity):
+            tone = _converted(image, lambda band: _with_alpha(band).convert("L"))
+            if has_light_strokes(tone, opacity):
+                return darkened(tone, opacity), None
+    if image.mode == "LAB":
+        image = image.convert("RGB")
+    grey = _converted(image, lambda band: _on_paper(band, "L"))
+    if image.mode in ("1", "L", "LA", "La"):
+        return grey, None
+    return grey, _converted(image, lambda band: _on_paper(band, "RGB"), 3)
+
+
+def load_in_place(image: ImageFile.ImageFile) -> np.ndarray:
+    """Decode into an array. Copying out of Pillow would take longer, and hold the GIL.
+
+    A grey image gives [height, width], and one of three channels [height, width, 4].
+    """
+    if not image.tile:
+        raise OSError("it ends before its pixels")
+    mode, channels = ("L", ()) if image.mode in ("1", "L") else ("RGBX", (4,))
+    values = np.zeros((image.height, image.width, *channels), np.uint8)
+    image.im = Image.frombuffer(mode, image.size, values, "raw", mode, 0, 1).im
+    image.load()
+    return values
 
 
 def pixels_of_array(array: np.ndarray, name: str) -> Pixels:
@@ -60,8 +71,23 @@ def pixels_of_array(array: np.ndarray, name: str) -> Pixels:
     if array.dtype == np.uint8 and array.max() > 1:
         values = np.array(array, order="C")
     else:
-        values = _eight_bits(array, name)
-    return (values, None) if values.ndim == 2 else pixels_of_image(Image.fromarray(values), name)
+        values = eight_bits(array, name)
+    return pixels_of_bytes(np.atleast_3d(values), name)
+
+
+def pixels_of_bytes(values: np.ndarray, name: str, *, premultiplied: bool = False) -> Pixels:
+    """The same of uint8 [height, width, 1 to 4], which is not copied if that can be avoided."""
+    values = np.ascontiguousarray(values)
+    height, width, channels = values.shape
+    if channels == 1:
+        return values[:, :, 0], None
+    if channels == 3:
+        grey = np.empty((height, width), np.uint8)
+        for rows in bands(height, width):
+            grey[rows] = np.asarray(Image.fromarray(values[rows]).convert("L"))
+        return grey, values
+    mode = ("L" if channels == 2 else "RGB") + ("a" if premultiplied else "A")
+    return pixels_of_image(Image.frombuffer(mode, (width, height), values, "raw", mode, 0, 1), name)
 
 
 def unless_grey(colour: np.ndarray | None) -> np.ndarray | None:
@@ -70,22 +96,31 @@ def unless_grey(colour: np.ndarray | None) -> np.ndarray | None:
         return None
     import cv2
 
-    for rows in _bands(*colour.shape[:2]):
+    for rows in bands(*colour.shape[:2]):
         red, green, blue = cv2.split(colour[rows])
         if max(cv2.norm(green, other, cv2.NORM_INF) for other in (red, blue)) > _ROUNDING:
             return colour
     return None
 
 
-def _bands(height: int, width: int) -> Iterator[slice]:
+def bands(height: int, width: int) -> Iterator[slice]:
     step = max(_BAND_PIXELS // width, 1)
     return (slice(top, min(top + step, height)) for top in range(0, height, step))
 
 
 def _image_bands(image: Image.Image) -> Iterator[tuple[slice, Image.Image]]:
     width, height = image.im.size
-    for rows in _bands(height, width):
+    for rows in bands(height, width):
         yield rows, image.crop((0, rows.start, width, rows.stop))
+
+
+def _converted(
+    image: Image.Image, convert: Callable[[Image.Image], Image.Image], *channels: int
+) -> np.ndarray:
+    result = np.empty((*image.im.size[::-1], *channels), np.uint8)
+    for rows, band in _image_bands(image):
+        result[rows] = convert(band)
+    return result
 
 
 def _on_paper(band: Image.Image, mode: str) -> Image.Image:
@@ -101,7 +136,7 @@ def _with_alpha(band: Image.Image) -> Image.Image:
     return band.convert("LA" if band.mode == "La" else "RGBA")
 
 
-def _eight_bits(values: np.ndarray, name: str) -> np.ndarray:
+def eight_bits(values: np.ndarray, name: str) -> np.ndarray:
     """Scale by the bits in use, as 10, 12 and 14 are commonly stored in 16 without a word."""
     lowest, highest = float(values.min()), float(values.max())
     if not np.isfinite([lowest, highest]).all():
@@ -115,7 +150,7 @@ def _eight_bits(values: np.ndarray, name: str) -> np.ndarray:
     else:
         black, white = 0, 2 ** max(int(highest / slack).bit_length(), 8) - 1
     grey = np.empty(values.shape, np.uint8)
-    for rows in _bands(*values.shape[:2]):
+    for rows in bands(*values.shape[:2]):
         scaled = (values[rows].astype(np.float32) - black) * (255 / (white - black))
         grey[rows] = np.clip(scaled + 0.5, 0, 255)
     return grey

@@ -1,126 +1,165 @@
-"""Find the pages of a TIFF, and open any of them without passing through those before it."""
+"""Find the pages of a TIFF, and decode any of them."""
 
-import io
+import logging
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
 
+import numpy as np
 from PIL.ExifTags import Base as Tag
-from PIL.TiffImagePlugin import ImageFileDirectory_v2 as Directory
+from tifffile import COMPRESSION, PHOTOMETRIC, TIFF, TiffFile, TiffPage
 
 from fragwi.errors import ReadError
-from fragwi.reading.formats import TIFF
-from fragwi.reading.images import decode_image, quiet_metadata
-from fragwi.reading.limits import check_pages
+from fragwi.parallel.budget import DECODING
+from fragwi.reading.framing import square_size, valid_orientation
+from fragwi.reading.limits import MAX_COSTLY_PIXELS, MAX_PIXELS, check_pages, check_pixels
 from fragwi.reading.page import Raster
+from fragwi.reading.tiff_samples import COLOUR_MODELS, decode_samples
 
-_REDUCED_OR_MASK = 0b101  # bits of NewSubfileType
+# Odd tags are common and harmless, and what does harm is raised here by name.
+logging.getLogger("tifffile").addHandler(logging.NullHandler())
+
 _THUMBNAIL_SIDE = 256
-
-
-class _TiffFile(io.BufferedReader):
-    """A TIFF file whose header can be made to point at any of its directories."""
-
-    def __init__(self, path: Path, name: str) -> None:
-        super().__init__(io.FileIO(path))
-        self.shown_name = name
-        self.length = self.seek(0, io.SEEK_END)
-        self.seek(0)
-        head = super().read(16)
-        order, big = "<" if head.startswith(b"II") else ">", b"+" in head[2:4]
-        self._header = head[: 16 if big else 8]
-        self._pointer = struct.Struct(order + ("Q" if big else "I"))
-        self._count = struct.Struct(order + ("Q" if big else "H"))
-        self._entry_size = 20 if big else 12
-
-    def start_at(self, offset: int) -> None:
-        self._header = self._header[: self._pointer.size] + self._pointer.pack(offset)
-
-    def read(self, size: int | None = -1) -> bytes:
-        patch = self._header[self.tell() :]
-        data = super().read(size)
-        return patch[: len(data)] + data[len(patch) :] if patch else data
-
-    def directory_offsets(self) -> list[int]:
-        """Follow the chain of directories without parsing their tags, which is far slower."""
-        offsets: dict[int, None] = {}
-        offset = self._number_at(self._pointer.size, self._pointer)
-        while offset and offset not in offsets:
-            offsets[offset] = None
-            check_pages(self.shown_name, len(offsets) // 2)  # each may have a thumbnail
-            entries = self._number_at(offset, self._count) * self._entry_size
-            offset = self._number_at(offset + self._count.size + entries, self._pointer)
-        return list(offsets)
-
-    def directory(self, offset: int) -> Directory:
-        tags = Directory(self._header)
-        self.seek(offset)
-        tags.load(self)
-        return tags
-
-    def check_within(self, end: int) -> None:
-        if end > self.length:
-            raise ReadError(
-                f"{self.shown_name} is a truncated TIFF: it has {self.length:,} bytes, "
-                f"and needs at least {end:,}."
-            )
-
-    def _number_at(self, position: int, number: struct.Struct) -> int:
-        self.check_within(position + number.size)
-        self.seek(position)
-        return int(number.unpack(self.read(number.size))[0])
+_COSTLY_BITS = 48  # in a pixel
+_LIKENESS = 0.95  # the least correlation of a page's detail with that of a smaller copy
+_LIKENESS_SIDE = 256
 
 
 def tiff_pages(path: Path, name: str) -> list[int]:
-    """The offset of each page's directory. Thumbnails, pyramid levels and masks are left out."""
-    with _TiffFile(path, name) as file:
-        offsets = file.directory_offsets()
-        if not offsets:
-            raise ReadError(f"{name} is a TIFF without an image.")
-        if len(offsets) == 1:
-            return offsets
-        with quiet_metadata():
-            frames = [_describe(file.directory(offset)) for offset in offsets]
-    pages = [
-        offset
-        for index, (offset, (size, marked)) in enumerate(zip(offsets, frames, strict=True))
-        if not marked
-        and not any(
-            _is_thumbnail(size, other) for other, _ in frames[max(index - 1, 0) : index + 2]
-        )
-    ]
+    """Which images are pages. Thumbnails, pyramid levels and masks are left out."""
+    with TiffFile(path) as file:
+        images = _images(file, name)
+        kept = [image for image in images if not _is_marked(image)]
+        kept = [
+            image
+            for place, image in enumerate(kept)
+            if not any(_is_thumbnail(image, other) for other in kept[max(place - 1, 0) : place + 2])
+        ]
+        pages = kept[:1] + [
+            image for before, image in pairwise(kept) if not _is_level(image, before, path, name)
+        ]
     check_pages(name, len(pages))
-    return pages or offsets[:1]
+    return [page.index for page in pages] or [0]
 
 
 @contextmanager
-def decode_tiff(path: Path, name: str, offset: int) -> Iterator[Raster]:
-    with _TiffFile(path, name) as file:
-        with quiet_metadata():
-            tags = file.directory(offset)
-            if _describe(tags)[1] and Tag.SubIFDs in tags:
-                raise ReadError(
-                    f"{name} shows only a preview of its image: save it as a plain TIFF."
-                )
-            starts = tags.get(Tag.StripOffsets) or tags.get(Tag.TileOffsets, ())
-            lengths = tags.get(Tag.StripByteCounts) or tags.get(Tag.TileByteCounts, ())
-        # libtiff would print its complaint, and pad a short fax with white.
-        file.check_within(max(map(sum, zip(starts, lengths, strict=False)), default=0))
-        file.start_at(offset)
-        with decode_image(file, name, TIFF) as raster:
-            yield raster
+def decode_tiff(path: Path, name: str, index: int) -> Iterator[Raster]:
+    """Decode a page. Its share of memory is held until the block ends."""
+    with TiffFile(path) as file, _decoded(file.pages.get(index).aspage(), path, name) as raster:
+        yield raster
 
 
-def _describe(tags: Directory) -> tuple[tuple[int, int], bool]:
-    """A frame's size, and whether its tags say that it is no page."""
-    marked = tags.get(Tag.NewSubfileType, 0) & _REDUCED_OR_MASK or tags.get(Tag.SubfileType) == 2
-    return (tags.get(Tag.ImageWidth, 0), tags.get(Tag.ImageLength, 0)), bool(marked)
+def _images(file: TiffFile, name: str) -> list[TiffPage]:
+    images: dict[int, TiffPage] = {}
+    for image in file.pages:
+        if image.offset in images:  # the last image leads back to an earlier one
+            return list(images.values())
+        images[image.offset] = image.aspage()
+        check_pages(name, len(images) // 2)  # each may have a thumbnail
+    # tifffile stops at a pointer that leads nowhere, which would lose the last pages unnoticed.
+    file.filehandle.seek(file.pages.next_page_offset or 0)
+    (following,) = struct.unpack(file.tiff.offsetformat, file.filehandle.read(file.tiff.offsetsize))
+    if following and following not in images:
+        raise ReadError(f"{name} is a truncated TIFF: image {len(images) + 1} is missing.")
+    if not images:
+        raise ReadError(f"{name} is a TIFF without an image.")
+    return list(images.values())
 
 
-def _is_thumbnail(size: tuple[int, int], page: tuple[int, int]) -> bool:
-    """Some scanners do not mark a thumbnail, but it is tiny and has the shape of its page."""
-    if not 0 < max(size) <= min(_THUMBNAIL_SIDE, max(page) / 4):
+@contextmanager
+def _decoded(image: TiffPage, path: Path, name: str) -> Iterator[Raster]:
+    _check(image, name)
+    width, height = _size(image)
+    with DECODING.reserve(width * height):
+        grey, colour = decode_samples(image, path, name)
+        across, down = (
+            np.ravel(image.tags.valueof(tag, 1)) for tag in (Tag.XResolution, Tag.YResolution)
+        )
+        size = square_size(width, height, _ratio(across), _ratio(down))
+        orientation = valid_orientation(image.tags.valueof(Tag.Orientation))
+        yield Raster(grey, size, orientation, colour=colour)
+
+
+def _check(image: TiffPage, name: str) -> None:
+    if _is_marked(image) and image.subifds:
+        raise ReadError(f"{name} shows only a preview of its image: save it as a plain TIFF.")
+    costly = np.max(image.bitspersample) * image.samplesperpixel > _COSTLY_BITS
+    check_pixels(name, _size(image), MAX_COSTLY_PIXELS if costly else MAX_PIXELS)
+    # A decoder would pad a short fax with white.
+    end = max(map(sum, zip(image.dataoffsets, image.databytecounts, strict=False)), default=0)
+    if end > (length := image.parent.filehandle.size):
+        raise ReadError(
+            f"{name} is a truncated TIFF: it has {length:,} bytes, and needs at least {end:,}."
+        )
+    if not end:
+        raise ReadError(f"{name} is a truncated or damaged TIFF (it points to no pixels).")
+    if kind := _unsupported(image):
+        raise ReadError(
+            f"{name} is a kind of TIFF that cannot be read ({kind}): save it as PNG, "
+            "or as TIFF with LZW compression."
+        )
+
+
+def _unsupported(image: TiffPage) -> str | None:
+    fax = image.compression in (COMPRESSION.CCITTRLE, COMPRESSION.CCITT_T4, COMPRESSION.CCITT_T6)
+    if not fax and image.compression not in TIFF.DECOMPRESSORS:
+        return f"compression {getattr(image.compression, 'name', image.compression)}"
+    if image.photometric not in COLOUR_MODELS:
+        return f"colour model {getattr(image.photometric, 'name', image.photometric)}"
+    if image.dtype is None or image.dtype.kind == "c" or np.ndim(image.bitspersample):
+        return f"samples of {image.bitspersample} bits in format {int(image.sampleformat)}"
+    return "a volume" if image.imagedepth > 1 else None
+
+
+def _size(image: TiffPage) -> tuple[int, int]:
+    return image.imagewidth, image.imagelength
+
+
+def _ratio(fraction: np.ndarray) -> float:
+    return float(fraction[0] / (fraction[1] or np.inf) if len(fraction) > 1 else fraction[0])
+
+
+def _is_marked(image: TiffPage) -> bool:
+    """Whether its tags say that an image is no page. An EXIF thumbnail states no size."""
+    return (
+        image.is_reduced
+        or image.is_mask
+        or image.photometric == PHOTOMETRIC.MASK
+        or image.tags.valueof(Tag.SubfileType) == 2
+        or (Tag.JpegIFOffset in image.tags and Tag.ImageWidth not in image.tags)
+    )
+
+
+def _is_shrunken(image: TiffPage, page: TiffPage, times: float) -> bool:
+    """Whether an image has the shape of a page, and is at least so many times smaller."""
+    size, full = _size(image), _size(page)
+    if not 0 < max(size) * times <= max(full):
         return False
-    scale = max(size) / max(page)
-    return all(abs(side - scale * full) <= 1.5 for side, full in zip(size, page, strict=True))
+    scale = max(size) / max(full)
+    return all(abs(side - scale * whole) <= 1.5 for side, whole in zip(size, full, strict=True))
+
+
+def _is_thumbnail(image: TiffPage, page: TiffPage) -> bool:
+    """Some scanners do not mark a thumbnail, but it is tiny and has the shape of its page."""
+    return max(_size(image)) <= _THUMBNAIL_SIDE and _is_shrunken(image, page, 4)
+
+
+def _is_level(image: TiffPage, page: TiffPage, path: Path, name: str) -> bool:
+    """Only the pixels tell a pyramid's level from the next sheet, scanned at half the dpi."""
+    if not _is_shrunken(image, page, 1.3):
+        return False
+    import cv2
+
+    size = [max(min(side // 4, _LIKENESS_SIDE), 1) for side in _size(image)]
+
+    def detail(each: TiffPage) -> np.ndarray:
+        with _decoded(each, path, name) as raster:
+            small = cv2.resize(raster.pixels, size, interpolation=cv2.INTER_AREA).astype(np.float32)
+        return small - cv2.blur(small, (9, 9))  # two sheets share their outline and their light
+
+    first, second = detail(image), detail(page)
+    return bool(
+        np.vdot(first, second) >= _LIKENESS * np.linalg.norm(first) * np.linalg.norm(second) > 0
+    )

@@ -148,3 +148,65 @@ def test_ink_added_as_an_annotation_is_drawn(tmp_path, read):
     )
     pixels = read(tmp_path / "a.pdf").pixels
     assert (pixels[75, 150], pixels[225, 150]) == (0, 255)
+
+
+def write_pdf(path, size, content="", page="", catalog="", *objects):
+    """One page, written by hand. `objects` are numbered from 5, and the first is /X."""
+    bodies = [
+        f"<< /Type /Catalog /Pages 2 0 R {catalog} >>",
+        "<< /Type /Pages /Kids [3 0 R] /Count 1 >>",
+        f"<< /Type /Page /Parent 2 0 R /MediaBox [0 0 {size}] /Contents 4 0 R {page}"
+        " /Resources << /XObject << /X 5 0 R >> >> >>",
+        stream("", content),
+        *objects,
+    ]
+    body = "".join(f"{number} 0 obj {each} endobj\n" for number, each in enumerate(bodies, 1))
+    path.write_text(f"%PDF-1.4\n{body}trailer << /Root 1 0 R >>\n%%EOF\n")
+
+
+def stream(keys, data):
+    return f"<< {keys} /Length {len(data)} >> stream\n{data}\nendstream"
+
+
+def image_stream(keys, data, side):
+    keys += f" /Subtype /Image /Width {side} /Height {side} /Filter /ASCIIHexDecode"
+    return stream(keys, data.tobytes().hex())
+
+
+@pytest.mark.parametrize("catalog", ["/AcroForm << /Fields [6 0 R] >>", ""])
+def test_ink_in_a_form_field_is_drawn(tmp_path, read, catalog):
+    ink = stream("/Subtype /Form /BBox [0 0 72 72]", "0 0 1 rg 6 50 60 8 re f")
+    field = "<< /Subtype /Widget /FT /Sig /T (s) /F 4 /Rect [0 0 72 72] /AP << /N 5 0 R >> >>"
+    write_pdf(tmp_path / "a.pdf", "72 72", "", "/Annots [6 0 R]", catalog, ink, field)
+    page = read(tmp_path / "a.pdf")
+    assert page.colour[[75, 225], 150].tolist() == [[0, 0, 255], [255, 255, 255]]
+    assert page.pixels[75, 150] < 40 and page.pixels[225, 150] == 255
+
+
+@pytest.mark.parametrize("kind", ["Mask", "SMask"])
+def test_a_fine_mask_on_a_coarse_layer_keeps_its_detail(tmp_path, picture, read, kind):
+    ink = np.pad(picture < 128, [(90, 90), (50, 50)])
+    grey = "/ColorSpace /DeviceGray /BitsPerComponent 8"
+    layer = image_stream(f"{grey} /{kind} 6 0 R", np.zeros((75, 75), np.uint8), 75)
+    mask = image_stream(grey, np.uint8(255 * ink), 300)
+    if kind == "Mask":
+        mask = image_stream("/ImageMask true", np.packbits(~ink, axis=1), 300)
+    write_pdf(tmp_path / "a.pdf", "72 72", "72 0 0 72 0 0 cm /X Do", "", "", layer, mask)
+    assert np.array_equal(read(tmp_path / "a.pdf").pixels < 128, ink)
+
+
+def test_a_long_note_keeps_its_resolution(tmp_path, read):
+    write_pdf(tmp_path / "a.pdf", "36 7200", "0 7128 36 72 re f")
+    pixels = read(tmp_path / "a.pdf").pixels
+    assert pixels.shape == (30_000, 150)
+    assert (pixels[:299] < 128).all() and pixels[301:].min() == 255
+
+
+def test_bytes_after_a_pdfs_end_do_no_harm_unless_they_begin_an_update(tmp_path, picture, read):
+    save_pdf(path := tmp_path / "a.pdf", (100, 60), [(picture, 100, 60)])
+    whole = path.read_bytes()
+    path.write_bytes(whole + b"<p>Your download has begun.</p>\n" * 3000)
+    assert np.array_equal(read(path).pixels, picture)
+    path.write_bytes(whole + b"9 0 obj << /Subtype /Ink")
+    with pytest.raises(ReadError, match="truncated PDF"):
+        read(path)

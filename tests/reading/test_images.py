@@ -107,7 +107,7 @@ def test_deep_grey_is_scaled_by_the_bits_in_use(tmp_path, picture, read, suffix,
 
 
 @pytest.mark.parametrize("suffix", [".png", ".tif"])
-@pytest.mark.parametrize(("step", "tolerance"), [(257, 0), (16, 16)])
+@pytest.mark.parametrize(("step", "tolerance"), [(257, 0), (16, 1), (4, 1)])
 def test_deep_colour(tmp_path, picture, read, suffix, step, tolerance):
     cv2.imwrite(str(tmp_path / f"a{suffix}"), np.dstack([picture.astype(np.uint16) * step] * 3))
     assert difference(read(tmp_path / f"a{suffix}"), picture).max() <= tolerance
@@ -132,6 +132,47 @@ def test_transparency_shows_white_paper(tmp_path, picture, read):
 def test_white_strokes_on_nothing_are_not_lost(picture, read):
     strokes = np.dstack([np.full_like(picture, 255), 255 - picture])
     assert difference(read(Image.fromarray(strokes)), picture).max() == 0
+
+
+def layered(*layers):
+    """Grey and opacity of (mask, tone) layers on a clear ground, the last on top."""
+    image = np.zeros((*layers[0][0].shape, 2), np.uint8)
+    for mask, tone in layers:
+        image[mask] = tone, 255
+    return image
+
+
+@pytest.mark.parametrize(
+    ("ink", "ruling", "expected"),
+    [(255, 130, (0, 125)), (232, 60, (23, 60)), (0, 245, (0, 245)), (255, 255, (0, 0))],
+)
+def test_ink_on_a_clear_ruled_ground(picture, read, ink, ruling, expected):
+    strokes, (y, x) = picture < 128, np.indices(picture.shape)
+    rules = (y % 30 == 0) | (x % 30 == 0)
+    pixels = read(layered((rules, ruling), (strokes, ink))).pixels
+    assert np.array_equal(pixels, np.select([strokes, rules], expected, 255))
+
+
+@pytest.mark.parametrize("halo", [3, 9])
+def test_a_white_halo_is_no_ink(picture, read, halo):
+    strokes = np.pad(picture < 128, 50)
+    around = cv2.dilate(strokes.view(np.uint8), np.ones((halo, halo))) > 0
+    assert np.array_equal(read(layered((around, 255), (strokes, 0))).pixels, 255 * ~strokes)
+
+
+@pytest.mark.parametrize("mode", ["L", "RGB"])
+@pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_rows": 1}])
+def test_a_jpeg_needs_every_pixel_but_no_end_marker(tmp_path, picture, read, mode, options):
+    Image.fromarray(picture).convert(mode).save(path := tmp_path / "a.jpg", **options)
+    whole, expected = path.read_bytes(), read(path).pixels
+    for ending in (b"", b"Panorama" + np.random.default_rng(0).bytes(3000)):
+        path.write_bytes(whole[:-2] + ending)
+        assert np.array_equal(read(path).pixels, expected)
+    for kept in (len(whole) * 2 // 3, whole.rindex(b"\xff\xda"), whole.find(b"\xff\xd4")):
+        if kept > 0:
+            path.write_bytes(whole[:kept])
+            with pytest.raises(ReadError, match="truncated or damaged JPEG"):
+                read(path)
 
 
 @pytest.mark.parametrize("orientation", range(1, 9))

@@ -87,6 +87,37 @@ def test_links_and_odd_names(make):
     assert [Path(bad.name).name for bad in listing.unreadable] == ["gone.png"]
 
 
+def test_deep_folders(make):
+    deep = make("a.png")
+    for _ in range(300):
+        (deep := deep / "d").mkdir()
+    folder = make(deep / "b.png")
+    assert labelled(list_pages(folder)) == [("a.png", None), ("b.png", "d")]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs links")
+def test_a_folder_is_entered_once_however_many_links_lead_to_it(make):
+    folder = make("24/a.png")
+    for number in reversed(range(24)):
+        (folder / str(number)).mkdir()
+        for link in "xy":
+            (folder / str(number) / link).symlink_to(folder / str(number + 1))
+    assert labelled(list_pages(folder)) == [("a.png", "24")]
+    assert labelled(list_pages({"ann": folder / "0"})) == [("a.png", "ann")]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs links")
+def test_links_never_choose_between_writers(make):
+    folder = make("known/zoe/1.png", "known/.store/2.png", "elsewhere/3.png")
+    links = {"alias": "known/zoe", "bo": "known/.store", "cy": "elsewhere", "di": "elsewhere"}
+    for link, target in links.items():
+        (folder / "known" / link).symlink_to(folder / target)
+    listing = list_pages(folder / "known")
+    expected = [("2.png", "bo"), ("3.png", "cy"), ("3.png", "di"), ("1.png", "zoe")]
+    assert labelled(listing) == expected
+    assert listing.ignored == (str(folder / "known/alias"),)
+
+
 def test_bad_inputs_do_not_hide_good_ones(make):
     folder = make("a.png")
     (folder / "empty").mkdir()

@@ -31,3 +31,12 @@ def test_a_manifest_reads_back_what_was_written():
     for _ in range(2000):
         text = "".join(generator.choices("=-'\";\t\n a", k=generator.randrange(7)))
         assert unguarded(guarded(text)) == text
+
+
+def test_control_and_direction_characters_are_spelled_out_and_read_back():
+    label = "\x1b[2Jann\u202e\x9b\rbo"
+    written = csv_text(["x"], [[label]]).splitlines()[1]
+    assert written == "<U+001B>[2Jann<U+202E><U+009B><U+000D>bo"
+    assert unguarded(written) == label
+    for plain in ("\u0639\u0644\u06cc\u200c\u0631\u0636\u0627", "scans\\x1b.png", "<U+0041>"):
+        assert guarded(plain) == unguarded(plain) == plain
