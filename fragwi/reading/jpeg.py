@@ -40,7 +40,7 @@ def _decode(image: Any, name: str) -> Pixels:
     image.draft("YCbCr", None)  # its Y is the grey
     stored = load_in_place(image)
     grey, colour = np.empty(stored.shape[:2], np.uint8), np.empty_like(stored[..., :3], order="C")
-    for rows in bands(*grey.shape):
+    for rows in bands(image.height, image.width):
         grey[rows], blue, red, _ = cv2.split(stored[rows])
         cv2.cvtColor(cv2.merge([grey[rows], red, blue]), cv2.COLOR_YCrCb2RGB, colour[rows])
     return grey, colour
