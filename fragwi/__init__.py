@@ -4,8 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from fragwi.errors import FragwiError
-
-__version__ = "0.1.0"
+from fragwi.version import __version__ as __version__
 
 # Imported on first use, so that `fragwi --help` does not wait for NumPy.
 _HOMES = {

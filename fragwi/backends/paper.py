@@ -1,9 +1,9 @@
 """The preset `paper`: fragments around keypoints, VLAD, and the nearest page."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -20,12 +20,15 @@ from fragwi.features.detectors import HESSIAN_THRESHOLD, find_keypoints
 from fragwi.features.excerpts import neighbouring_points
 from fragwi.features.fragments import Fragments
 from fragwi.features.keypoints import at_most, pixels_of
+from fragwi.features.parts import Part, find_parts, lines_of, rows_of
 from fragwi.geometry.ink import Step
+from fragwi.geometry.pose import USUAL_SIZE
 from fragwi.parallel import ALL_CORES, Workers, serial_blas
 from fragwi.reading.page import Page
 
 _LETTER_SIDE = 64  # at 300 dpi, writing touches about one such square for each letter
 _LEAST_KEYPOINTS = 10
+_KEYPOINT_SPACING = 12
 _GLIMPSE = (320, 96)  # half the width and height of the part looked at for handwriting
 _NEEDLESS_IN_A_GLIMPSE = ("noise", "specks")  # neither passes for writing
 _CODEBOOK_PIXELS = 1 << 24
@@ -47,14 +50,32 @@ class PaperWriting:
     amount: float
     unsuitable: str | None = None
     steps: tuple[Step, ...] = ()
+    edges: None = None
 
     def excerpt(self, amount: float, seed: int) -> "PaperWriting":
         if amount >= self.amount:
             return self
-        rows = neighbouring_points(self.points, amount / self.amount, seed)
-        return replace(
-            self, points=self.points[rows], features=self.features.take(rows), amount=amount
-        )
+        return self._take(neighbouring_points(self.points, amount / self.amount, seed), amount)
+
+    @cached_property
+    def parts(self) -> tuple[Part, ...]:
+        """As everything in this preset, they take the page to be level and at about 300 dpi."""
+        if self.unsuitable:
+            return ()
+        lines = lines_of(self.points, _KEYPOINT_SPACING)
+        return find_parts(lines, self.points[:, 0] / USUAL_SIZE, self.points, self.amount)
+
+    def of_parts(self, parts: Sequence[Part]) -> "PaperWriting":
+        rows = rows_of(parts)
+        taken = self._take(rows, self.amount * len(rows) / max(len(self.points), 1))
+        return replace(taken, unsuitable=_too_few(len(rows)))
+
+    def thinned(self) -> "PaperWriting":
+        return self
+
+    def _take(self, rows: np.ndarray, amount: float) -> "PaperWriting":
+        features = self.features.take(rows)
+        return replace(self, points=self.points[rows], features=features, amount=amount)
 
 
 @dataclass(frozen=True)
@@ -94,6 +115,7 @@ class PaperBackend:
 
     name: ClassVar[str] = "paper"
     fit_pages: ClassVar[int] = 24
+    revision: ClassVar[int] = 1  # cleaning only decides whether a page is used
 
     def __post_init__(self) -> None:
         check_settings(self)
@@ -109,6 +131,10 @@ class PaperBackend:
                 f"{self.clusters * self.local_length:,} values a page; "
                 f"the limit is {_LONGEST_VECTOR:,}."
             )
+
+    @staticmethod
+    def check_stored(settings: Mapping[str, Any]) -> None:
+        """None of them names a file."""
 
     @property
     def local_length(self) -> int:
@@ -219,10 +245,15 @@ class PaperModel(VectorModel):
         return residual_sums(vectors, nearest, self.centres), nearest
 
 
+def _too_few(keypoints: int) -> str | None:
+    if keypoints >= _LEAST_KEYPOINTS:
+        return None
+    return f"The detector found {keypoints} keypoints, and {_LEAST_KEYPOINTS} are needed."
+
+
 def _why_unsuitable(page: Page, keypoints: np.ndarray) -> str | None:
     """Noise and ruling have keypoints too, so cleaning is asked whether there is handwriting."""
-    if len(keypoints) < _LEAST_KEYPOINTS:
-        few = f"The detector found {len(keypoints)} keypoints, and {_LEAST_KEYPOINTS} are needed."
+    if few := _too_few(len(keypoints)):
         return find_ink(page).unsuitable or few
     # Writing around one keypoint nearly always settles it, for a fraction of the work.
     middle = pixels_of(keypoints)[len(keypoints) // 2]

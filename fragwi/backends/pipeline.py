@@ -13,7 +13,7 @@ from fragwi.errors import CaseError, ReadError
 from fragwi.geometry.ink import Step
 from fragwi.parallel import ALL_CORES, Workers
 from fragwi.reading import read_page
-from fragwi.reading.page import PageRecord, PageSource, Unreadable
+from fragwi.reading.page import LeftOut, PageRecord, PageSource
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,16 +27,17 @@ class ProcessedPage:
     encoding: Encoding | None = None
 
 
-Processed = ProcessedPage | Unreadable
+Processed = ProcessedPage | LeftOut
 
 
-def extract_page(backend: Backend, source: PageSource) -> Processed:
+def extract_page(backend: Backend, source: PageSource, *, whole: bool = False) -> Processed:
+    """The writing is `thinned`, unless it is wanted `whole` for its parts."""
     try:
         page = read_page(source)
     except ReadError as error:
-        return Unreadable(source.name, str(error), source.number)
+        return LeftOut.of(source, str(error))
     writing = backend.extract(page)
-    usable = None if writing.unsuitable else writing
+    usable = None if writing.unsuitable else writing if whole else writing.thinned()
     return ProcessedPage(page.record, writing.steps, writing.unsuitable, usable)
 
 
@@ -44,8 +45,8 @@ def encode_page(
     model: Model, page: PageSource | Processed, *, keep_writing: bool = False
 ) -> Processed:
     if isinstance(page, PageSource):
-        page = extract_page(model.backend, page)
-    if isinstance(page, Unreadable) or page.writing is None:
+        page = extract_page(model.backend, page, whole=keep_writing)
+    if isinstance(page, LeftOut) or page.writing is None:
         return page
     encoding = model.encode(page.writing)
     writing, steps = page.writing if keep_writing else None, page.writing.steps + encoding.steps
@@ -113,7 +114,7 @@ def fit_model(
     """
     sample, pages = sample_pages(backend, sources, workers)
     if not sample:
-        if unreadable := [page for page in pages if isinstance(page, Unreadable)]:
+        if unreadable := [page for page in pages if isinstance(page, LeftOut)]:
             raise ReadError(unreadable[0].reason)
         raise CaseError("None of the pages holds enough handwriting to fit a model on.")
     return fit_sample(backend, sample, workers), pages

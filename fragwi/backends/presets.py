@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, fields
+from dataclasses import asdict, field, fields
 from typing import Any, cast
 
 import numpy as np
@@ -24,19 +24,32 @@ def make_backend(preset: str | None = None, **settings: Any) -> Backend:
         for name, value in settings.items()
         if value is not None
     }
-    if unknown := sorted(given.keys() - {field.name for field in fields(kind)}):
+    if unknown := sorted(given.keys() - {each.name for each in fields(kind)}):
         raise SettingsError(f"The preset {preset!r} has no setting {unknown[0]!r}.")
     return kind(**given)
 
 
-def stored_backend(preset: str, settings: Mapping[str, Any]) -> Backend:
-    """`make_backend` for settings read from a file, which may be a stranger's.
+def added_setting(default: Any, *, formerly: Any) -> Any:
+    """A backend's field that older files lack. `formerly` is the value that means what they did."""
+    return field(default=default, metadata={"formerly": formerly})
 
-    A backend whose settings can name files or downloads refuses those in ``check_stored``.
+
+def stored_backend(preset: str, settings: Mapping[str, Any]) -> Backend:
+    """`make_backend` for settings from a file, which may be old or a stranger's.
+
+    An absent setting never takes today's default, which the stored vectors may not have had.
     """
-    if check := getattr(load_plugin("backends", preset), "check_stored", None):
-        check(settings)
-    return make_backend(preset, **settings)
+    kind = load_plugin("backends", preset)
+    kind.check_stored(settings)
+    given = _former_values(kind) | {name: v for name, v in settings.items() if v is not None}
+    if absent := [each.name for each in fields(kind) if each.name not in {*given, *settings}]:
+        raise SettingsError(f"The stored settings do not say what {absent[0]!r} was.")
+    return make_backend(preset, **given)
+
+
+def _former_values(backend: Any) -> dict[str, Any]:
+    added = (each for each in fields(backend) if "formerly" in each.metadata)
+    return json.loads(json.dumps({each.name: each.metadata["formerly"] for each in added}))
 
 
 def settings_of(backend: Backend) -> dict[str, Any]:
@@ -45,9 +58,13 @@ def settings_of(backend: Backend) -> dict[str, Any]:
 
 
 def model_hash(model: Model) -> str:
-    """SHA-256 over the preset, its settings and every fitted array."""
-    described = [model.backend.name, settings_of(model.backend)]
-    digest = hashlib.sha256(json.dumps(described, sort_keys=True).encode())
+    """SHA-256 over the preset, its settings and every fitted array.
+
+    An added setting at its former value is left out, so that a stored model keeps its hash.
+    """
+    former = _former_values(model.backend).items()
+    settings = dict(pair for pair in settings_of(model.backend).items() if pair not in former)
+    digest = hashlib.sha256(json.dumps([model.backend.name, settings], sort_keys=True).encode())
     for name, array in sorted(model.state.items()):
         digest.update(f"{name} {array.dtype} {array.shape}".encode())
         digest.update(np.ascontiguousarray(array).data)

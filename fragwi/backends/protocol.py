@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, Self
+from typing import Any, Protocol, Self, runtime_checkable
 
 import numpy as np
 
 from fragwi.backends.memoising import Remembering
+from fragwi.features.edges import Edges
+from fragwi.features.parts import Part
 from fragwi.geometry.ink import Step
 from fragwi.parallel import ALL_CORES, Workers
 from fragwi.reading.page import Page
@@ -65,10 +67,10 @@ class Encodings(Remembering):
 
 @dataclass(frozen=True, eq=False)
 class Explanation:
-    """A score in parts: ``values.sum() + constant`` is the score.
+    """A score in shares: ``values.sum() + constant`` is the score.
 
-    Part i has ``labels[i]`` (a kind of fragment, or a character) and lies in ``boxes[i]``:
-    left, top, width and height on the original page. Parts with one label are comparable
+    Share i has ``labels[i]`` (a kind of fragment, or a character) and lies in ``boxes[i]``:
+    left, top, width and height on the original page. Shares with one label are comparable
     between pages. `lines` holds polygons of text lines, for a backend that works by line.
     `turns` quarter turns anticlockwise set the writing on the original page upright.
     """
@@ -98,6 +100,24 @@ class Writing(Protocol):
     def excerpt(self, amount: float, seed: int) -> "Writing":
         """A run of neighbouring words with about this amount, to calibrate short texts."""
 
+    @property
+    def points(self) -> np.ndarray:
+        """[n, 2] the (x, y) at which the page was sampled, as a viewer shows it."""
+
+    @property
+    def edges(self) -> Edges | None:
+        """Those of the strokes, if the method keeps them. That spares finding them again."""
+
+    @property
+    def parts(self) -> Sequence[Part]:
+        """Line by line. They hold all the writing but stray marks, and none of it twice."""
+
+    def of_parts(self, parts: Sequence[Part]) -> "Writing":
+        """Any choice of its `parts`, in the pose of the whole page. It may be `unsuitable`."""
+
+    def thinned(self) -> "Writing":
+        """Without what only `parts` need, for holding many pages. It is encoded alike."""
+
 
 class Scorer(Protocol):
     """Scores pages against a fixed set of writers."""
@@ -110,6 +130,17 @@ class Scorer(Protocol):
         """[n, writers]; higher is more alike, and NaN where two cannot be compared."""
 
 
+@runtime_checkable
+class CharacterScorer(Scorer, Protocol):
+    """What a scorer adds if each block of an encoding is a character."""
+
+    @property
+    def block_labels(self) -> Sequence[str]: ...
+
+    def block_distances(self, questioned: Encodings) -> np.ndarray:
+        """[n, writers, blocks], NaN where a character is left out."""
+
+
 class Model(Protocol):
     """A fitted backend. It never changes, and it is all in its settings and `state`."""
 
@@ -118,6 +149,14 @@ class Model(Protocol):
 
     @property
     def state(self) -> State: ...
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Sentences on how it was fitted, for the user."""
+
+    @property
+    def has_metric(self) -> bool:
+        """Whether it scores whole vectors under a ridge `Metric`, which a gallery can index."""
 
     def encode(self, writing: Any) -> Encoding: ...
 
@@ -134,7 +173,10 @@ class Model(Protocol):
 
 
 class Backend(Protocol):
-    """A method and its settings: a frozen dataclass whose fields are plain JSON values."""
+    """A method and its settings: a frozen dataclass whose fields are plain JSON values.
+
+    A setting that is added after a release is declared with `presets.added_setting`.
+    """
 
     @property
     def name(self) -> str:
@@ -143,6 +185,14 @@ class Backend(Protocol):
     @property
     def fit_pages(self) -> int:
         """The most pages that `fit` has a use for. They are held in memory together."""
+
+    @property
+    def revision(self) -> int:
+        """From 1. It is raised whenever one model would encode the same page differently."""
+
+    @staticmethod
+    def check_stored(settings: Mapping[str, Any]) -> None:
+        """Raise `SettingsError` if settings from a file name other files or downloads."""
 
     def extract(self, page: Page) -> Writing: ...
 

@@ -1,10 +1,10 @@
 """The preset `robust`: edge fragments of cleaned writing, soft VLAD and ridge scoring."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from itertools import chain
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from fragwi.backends.checks import check_settings, names
 from fragwi.backends.protocol import Encoding, Explanation, State
 from fragwi.backends.robust_writing import RobustWriting, UsualPose
 from fragwi.backends.vectors import VectorModel, VectorScorer, one_block
-from fragwi.cleaning import clean
+from fragwi.cleaning import REVISION, clean
 from fragwi.encoding.reduction import REDUCED_LENGTH, fit_reduction
 from fragwi.encoding.soft_vlad import DIMENSIONS, SoftCodebook
 from fragwi.encoding.vlad import unit
@@ -91,12 +91,17 @@ class RobustBackend:
 
     name: ClassVar[str] = "robust"
     fit_pages: ClassVar[int] = 1500
+    revision: ClassVar[int] = REVISION
 
     def __post_init__(self) -> None:
         check_settings(self)
         if self.fragment_size < 12:
             raise SettingsError(f"fragment_size must be 12 or more, not {self.fragment_size}.")
         object.__setattr__(self, "skip", names("skip", self.skip, STEPS))
+
+    @staticmethod
+    def check_stored(settings: Mapping[str, Any]) -> None:
+        """None of them names a file."""
 
     @property
     def parts(self) -> tuple[_Part, ...]:

@@ -3,17 +3,21 @@
 import math
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from fragwi.features.edge_fragments import View, cut_fragments
 from fragwi.features.edges import POINTS_TO_A_LETTER, Edges, find_edges, project, spread_sample
 from fragwi.features.excerpts import neighbouring_points
+from fragwi.features.parts import Part, find_parts, lines_of, rows_of
 from fragwi.features.uprightness import fit_up, lean, ways_up
 from fragwi.geometry.ink import Ink, Step
+from fragwi.geometry.pose import USUAL_SIZE
 
 _MOST_POINTS = 40_000
 _LEAST_LETTERS = 2
+_LINE_GRAIN = 4
 _SCALES = (0.88, 1.0, 1.14)
 _SCALES_OF_WORDS = (0.76, 0.87, 1.0, 1.15, 1.32)
 _LETTERS_OF_WORDS = 20
@@ -38,7 +42,10 @@ class UsualPose:
 
 @dataclass(frozen=True, eq=False)
 class RobustWriting:
-    """Edges, and the `centres` [n, 2] among them where fragments may be cut."""
+    """Edges, and the `centres` [n, 2] among them where fragments may be cut.
+
+    Of a long text they are a sample, and `whole` then has all of it.
+    """
 
     edges: Edges
     centres: np.ndarray
@@ -46,6 +53,7 @@ class RobustWriting:
     amount: float
     steps: tuple[Step, ...]
     unsuitable: str | None = None
+    whole: "RobustWriting | None" = None
 
     @classmethod
     def of(
@@ -61,16 +69,27 @@ class RobustWriting:
         if ink.unsuitable:
             return cls._refused(ink.steps, ink.unsuitable)
         edges, steps = find_edges(ink, skip=skip)
-        amount, steps = len(edges) / POINTS_TO_A_LETTER, ink.steps + steps
-        if amount < _LEAST_LETTERS:
+        keypoints = None
+        if detectors and len(edges):
+            keypoints = _keypoints(ink, edges, detectors, hessian_threshold, seed)
+        return cls._sampled(edges, keypoints, ink.steps + steps, seed)
+
+    @classmethod
+    def _sampled(
+        cls, edges: Edges, keypoints: np.ndarray | None, steps: tuple[Step, ...], seed: int
+    ) -> "RobustWriting":
+        def centres(among: Edges) -> np.ndarray:
+            return among.points if keypoints is None else _among(keypoints, among)
+
+        if (amount := len(edges) / POINTS_TO_A_LETTER) < _LEAST_LETTERS:
             return cls._refused(steps, f"There is less writing than {_LEAST_LETTERS} letters.")
-        edges = spread_sample(edges, _MOST_POINTS, seed)
-        centres = edges.points
-        if detectors:
-            centres = _keypoints(ink, edges, detectors, hessian_threshold, seed)
-            if len(centres) < _LEAST_LETTERS:
-                return cls._refused(steps, "The detector found no keypoints on the writing.")
-        return cls(edges, centres, lean(edges), amount, steps)
+        sample = spread_sample(edges, _MOST_POINTS, seed)
+        writing = cls(sample, centres(sample), lean(sample), amount, steps)
+        if len(writing.centres) < _LEAST_LETTERS:
+            return cls._refused(steps, "The detector found no keypoints on the writing.")
+        if sample is edges:
+            return writing
+        return replace(writing, whole=replace(writing, edges=edges, centres=centres(edges)))
 
     @classmethod
     def _refused(cls, steps: tuple[Step, ...], reason: str) -> "RobustWriting":
@@ -81,6 +100,25 @@ class RobustWriting:
     def points(self) -> np.ndarray:
         """The centres on the original page."""
         return project(self.centres, self.edges.to_original)
+
+    @cached_property
+    def parts(self) -> tuple[Part, ...]:
+        if self.unsuitable:
+            return ()
+        edges = (self.whole or self).edges
+        lines, along = lines_of(edges.points, _LINE_GRAIN), edges.points[:, 0] / USUAL_SIZE
+        on_page = project(edges.points, edges.to_original)
+        return find_parts(lines, along, on_page, len(edges) / POINTS_TO_A_LETTER)
+
+    def of_parts(self, parts: Sequence[Part]) -> "RobustWriting":
+        whole = self.whole or self
+        keypoints = None if whole.centres is whole.edges.points else whole.centres
+        chosen = self._sampled(whole.edges.take(rows_of(parts)), keypoints, self.steps, seed=0)
+        # The page shows which way is up better than a few of its words do.
+        return replace(chosen, lean=self.lean)
+
+    def thinned(self) -> "RobustWriting":
+        return replace(self, whole=None)
 
     def ways_up(self, usual: UsualPose) -> tuple[int, ...]:
         sideways = self.edges.quarter_turns % 2 == 1
@@ -133,7 +171,7 @@ def _keypoints(
     paper = np.where(ink.mask, np.uint8(0), np.uint8(255))
     found = detect(paper, detectors, hessian_threshold=hessian_threshold, seed=seed)
     to_edges = np.linalg.inv(edges.to_original) @ ink.to_original
-    return _among(project(found, to_edges).astype(np.float32), edges)
+    return project(found, to_edges).astype(np.float32)
 
 
 def _among(points: np.ndarray, edges: Edges) -> np.ndarray:

@@ -17,7 +17,7 @@ from fragwi.backends.presets import make_backend
 from fragwi.errors import CaseError, ReadError, SettingsError
 from fragwi.parallel import Workers
 from fragwi.reading import Pages, list_pages
-from fragwi.reading.page import PageSource, Unreadable
+from fragwi.reading.page import LeftOut, PageSource
 
 
 class FragmentEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -113,7 +113,7 @@ class FragmentEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         encode = partial(encode_page, self.model_)
         with closing(map_pages(encode, pages, Workers(self.jobs), "Encoding pages")) as encoded:
             for row, page in enumerate(encoded):
-                if isinstance(page, Unreadable):
+                if isinstance(page, LeftOut):
                     raise ReadError(page.reason)
                 if page.encoding is None:
                     raise CaseError(f"{page.record.name} cannot be encoded. {page.unsuitable}")

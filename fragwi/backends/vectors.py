@@ -7,7 +7,6 @@ import numpy as np
 
 from fragwi.backends.protocol import Encoding, Encodings
 from fragwi.matching.contrast import Contrast
-from fragwi.matching.index import IndexedRidgeScorer
 from fragwi.matching.neighbours import NeighbourScorer
 from fragwi.matching.ridge import Metric, RidgeScorer
 
@@ -18,7 +17,7 @@ def one_block(vector: np.ndarray, amount: float) -> Encoding:
 
 @dataclass(frozen=True, eq=False)
 class VectorScorer:
-    classifier: NeighbourScorer | RidgeScorer | IndexedRidgeScorer
+    classifier: NeighbourScorer | RidgeScorer
 
     @property
     def writers(self) -> tuple[str, ...]:
@@ -26,7 +25,7 @@ class VectorScorer:
 
     def score(self, questioned: Encodings) -> np.ndarray:
         if isinstance(self.classifier, RidgeScorer):
-            return _embedded(questioned, self.classifier.metric) @ self.classifier.templates.T
+            return self.classifier.score_probes(_probes(questioned, self.classifier.metric))
         return self.classifier.score_vectors(np.asarray(questioned.vectors, np.float32))
 
     def weights(self, vector: np.ndarray, writer: str) -> tuple[np.ndarray, float]:
@@ -38,11 +37,16 @@ class VectorModel:
     """A base for models of unit vectors, whose backend has `classifier` and `neighbours`."""
 
     backend: Any
+    notes: tuple[str, ...] = ()
+
+    @property
+    def has_metric(self) -> bool:
+        return self.backend.classifier == "ridge"
 
     def similarities(
         self, first: Encodings, second: Encodings, background: Encodings | None = None
     ) -> np.ndarray:
-        if background is None or self.backend.classifier == "knn":
+        if background is None or not self.has_metric:
             return np.asarray(first.vectors, np.float32) @ np.asarray(second.vectors, np.float32).T
         metric = _metric_of(background)
         similarities = metric.embed(first.vectors) @ metric.embed(second.vectors).T
@@ -52,7 +56,7 @@ class VectorModel:
 
     def scorer(self, specimens: Encodings, background: Encodings | None = None) -> VectorScorer:
         vectors, writers = specimens.vectors, specimens.writers
-        if self.backend.classifier == "knn":
+        if not self.has_metric:
             return VectorScorer(NeighbourScorer(vectors, writers, self.backend.neighbours))
         metric = _metric_of(specimens if background is None else background)
         return VectorScorer(RidgeScorer(vectors, writers, metric))
@@ -63,5 +67,5 @@ def _metric_of(background: Encodings) -> Metric:
     return background.remembered(Metric, lambda: Metric.fit(background.vectors, background.writers))
 
 
-def _embedded(pages: Encodings, metric: Metric) -> np.ndarray:
-    return pages.remembered(metric, lambda: metric.embed(pages.vectors))
+def _probes(pages: Encodings, metric: Metric) -> np.ndarray:
+    return pages.remembered(metric, lambda: metric.probes(pages.vectors))

@@ -18,7 +18,7 @@ from fragwi.parallel import Workers, serial_blas
 from fragwi.reading import Listing, Pages, list_pages
 from fragwi.reading.checks import same_writing
 from fragwi.reading.listing import Region
-from fragwi.reading.page import PageSource, Unreadable
+from fragwi.reading.page import LeftOut, PageSource
 
 _REASONS = {
     "candidate": "The two sides are more alike than different writers are by chance.",
@@ -101,7 +101,7 @@ def _read(model: Model, sources: Sequence[PageSource], workers: Workers) -> list
     for page in list(
         workers.map(partial(encode_page, model, keep_writing=True), sources, "Reading pages")
     ):
-        if isinstance(page, Unreadable):
+        if isinstance(page, LeftOut):
             raise ReadError(page.reason)
         pages.append(page)
     return pages

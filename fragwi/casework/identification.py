@@ -28,7 +28,7 @@ from fragwi.parallel import ALL_CORES, Workers, serial_blas
 from fragwi.reading import Listing, Pages, list_pages
 from fragwi.reading.checks import same_writing
 from fragwi.reading.listing import Region
-from fragwi.reading.page import PageRecord, PageSource, Unreadable
+from fragwi.reading.page import LeftOut, PageRecord, PageSource
 from fragwi.storage.database import is_gallery_file
 from fragwi.storage.loading import OnDemand
 
@@ -80,7 +80,7 @@ def identify(
             weigher = ranking_only(gallery, "a ranking alone was asked for")
         answers = list(_answers(gallery, weigher, listing.sources, top, workers))
     results = tuple(answer for answer in answers if isinstance(answer, Result))
-    unreadable = (*listing.unreadable, *(a for a in answers if isinstance(a, Unreadable)))
+    unreadable = (*listing.unreadable, *(a for a in answers if isinstance(a, LeftOut)))
     if not results:
         raise _none_readable(unreadable)
 
@@ -119,7 +119,7 @@ def case_notes(
     return tuple(dict.fromkeys([*notes, *getattr(model, "notes", ())]))
 
 
-def _none_readable(unreadable: Sequence[Unreadable]) -> ReadError:
+def _none_readable(unreadable: Sequence[LeftOut]) -> ReadError:
     return ReadError(" ".join(page.reason for page in unreadable) or "No pages were given.")
 
 
@@ -143,7 +143,7 @@ def _specimen(gallery: Gallery, row: int) -> ExaminedPage:
 
 def _answers(
     gallery: Gallery, weigher: Weigher, sources: Sequence[PageSource], top: int, workers: Workers
-) -> Iterator[Result | Unreadable]:
+) -> Iterator[Result | LeftOut]:
     ask = partial(_ask, gallery.model, weigher)
     with closing(workers.map(ask, sources, "Identifying pages", pure=True)) as stream:
         while batch := list(islice(stream, _batch(weigher))):
@@ -151,7 +151,7 @@ def _answers(
                 weigher, [p.encoding for p in batch if isinstance(p, _Asked) and p.encoding]
             )
             for page in batch:
-                if isinstance(page, Unreadable):
+                if isinstance(page, LeftOut):
                     yield page
                 elif page.encoding is None:
                     yield Result(page.examined, "unsuitable", page.examined.unsuitable or "")
@@ -159,9 +159,9 @@ def _answers(
                     yield _result(gallery, weigher, page, *next(rows), top)
 
 
-def _ask(model: Model, weigher: Weigher, source: PageSource) -> _Asked | Unreadable:
+def _ask(model: Model, weigher: Weigher, source: PageSource) -> _Asked | LeftOut:
     page = encode_page(model, source, keep_writing=True)
-    if isinstance(page, Unreadable):
+    if isinstance(page, LeftOut):
         return page
     return _Asked(examined_page(page, source), page.encoding, weigher.obstacle_of([(page, source)]))
 

@@ -7,10 +7,10 @@ from functools import cache
 from importlib import metadata
 from typing import TYPE_CHECKING, Any, Self
 
-import fragwi
 from fragwi.backends.presets import model_hash, settings_of
 from fragwi.backends.protocol import Model
 from fragwi.reading.page import PageRecord
+from fragwi.version import __version__
 
 if TYPE_CHECKING:
     from fragwi.gallery.gallery import Gallery
@@ -92,7 +92,7 @@ def _entry(record: PageRecord) -> dict[str, Any]:
 
 @cache
 def _versions() -> dict[str, str]:
-    found = {"fragwi": fragwi.__version__, "python": platform.python_version()}
+    found = {"fragwi": __version__, "python": platform.python_version()}
     for library in _LIBRARIES:
         # Another OpenCV wheel may stand in for the one that we depend on.
         for distribution in metadata.distributions(name=library):

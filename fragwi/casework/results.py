@@ -10,7 +10,7 @@ from fragwi.casework.provenance import Provenance, place_of
 from fragwi.evidence.findings import Basis, Distributions, Outcome
 from fragwi.evidence.verbal import verbal_sentence
 from fragwi.geometry.ink import Step
-from fragwi.reading.page import PageRecord, PageSource, Unreadable
+from fragwi.reading.page import LeftOut, PageRecord, PageSource
 
 
 @dataclass(frozen=True)
@@ -155,7 +155,7 @@ class Identification(Sequence[Result]):
     """
 
     results: tuple[Result, ...]
-    unreadable: tuple[Unreadable, ...]
+    unreadable: tuple[LeftOut, ...]
     skipped: tuple[ExaminedPage, ...]
     basis: Basis | None
     provenance: Provenance = field(repr=False)

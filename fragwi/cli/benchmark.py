@@ -135,14 +135,14 @@ def benchmark(
             say(sentence)
     else:
         _print_result(result, errors)
-    for page in result.left_out:
-        fate = "Counted as a miss" if page.part == "questioned" else "Left out"
-        say(f"{fate}: {page_name(page.page)}. {page.reason}")
+    for part, page in result.left_out:
+        fate = "Counted as a miss" if part == "questioned" else "Left out"
+        say(f"{fate}: {page_name(page)}. {page.reason}")
     if distances:
         result.save_distances(distances)
     if plot:
         plot_benchmark(result, plot)
-    if any(page.unreadable for page in result.left_out):
+    if any(page.record is None for _, page in result.left_out):
         raise click.exceptions.Exit(1)
 
 

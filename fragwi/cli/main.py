@@ -8,8 +8,9 @@ from typing import Any
 
 import click
 
-import fragwi
 from fragwi.errors import FragwiError, SettingsError
+from fragwi.plugins import registered
+from fragwi.version import __version__
 
 # Each is the function of that name in the module of that name.
 COMMANDS = (
@@ -19,18 +20,14 @@ COMMANDS = (
 
 
 class _Commands(click.Group):
-    """Plugins' commands are looked for only when they are needed, which saves the time."""
+    """A plugin's command is loaded only when it is needed."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        from fragwi.plugins import registered
-
         return [*self.commands, *sorted(registered("commands"))]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name in self.commands:
             return self.commands[cmd_name]
-        from fragwi.plugins import registered
-
         plugin = registered("commands").get(cmd_name)
         return plugin.load() if plugin else None
 
@@ -52,7 +49,7 @@ class _Commands(click.Group):
     commands=[getattr(import_module(f"fragwi.cli.{name}"), name) for name in COMMANDS],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-@click.version_option(fragwi.__version__, prog_name="fragwi")
+@click.version_option(__version__, prog_name="fragwi")
 def cli() -> None:
     """Tell who wrote a scanned handwritten page.
 

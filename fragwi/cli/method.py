@@ -5,9 +5,11 @@ from typing import Any
 import click
 
 from fragwi.cli.options import gathered
+from fragwi.plugins import registered
 
+_PRESETS = ", ".join(sorted(registered("backends")))
 _METHOD: dict[str, tuple[str, dict[str, Any]]] = {
-    "preset": ("--preset", {"metavar": "NAME", "help": "robust (the default), paper or vlac."}),
+    "preset": ("--preset", {"metavar": "NAME", "help": f"{_PRESETS}.  [default: robust]"}),
     "detectors": (
         "--detector",
         {
@@ -47,32 +49,10 @@ _METHOD: dict[str, tuple[str, dict[str, Any]]] = {
         {"multiple": True, "metavar": "STEP", "help": "Leave out a cleaning step. Repeatable."},
     ),
     "seed": ("--seed", {"type": int, "metavar": "N", "help": "Seeds all sampling.  [default: 0]"}),
-    "recognizer": (
-        "--recognizer",
-        {"metavar": "NAME|PATH", "help": "vlac: a model on the hub, or a file or folder."},
-    ),
-    "prototypes": (
-        "--prototypes",
-        {"type": int, "metavar": "N", "help": "vlac: prototypes per character."},
-    ),
-    "features": (
-        "--features",
-        {"metavar": "PATH", "help": "vlac: a trained feature network, in place of fragments."},
-    ),
-    "aggregation": ("--aggregation", {"metavar": "NAME", "help": "vlac: vlac, vlad or sum."}),
-    "tau": (
-        "--tau",
-        {"type": float, "metavar": "X", "help": "vlac: the share of the best mAP that selects."},
-    ),
-    "ablate": (
-        "--ablate",
-        {
-            "multiple": True,
-            "metavar": "PART",
-            "help": "vlac: leave out residuals, normalization or selection. Repeatable.",
-        },
-    ),
 }
+# A plugin's backend brings the options of its own settings, in the same form.
+for _point in registered("options").values():
+    _METHOD |= _point.load()
 
 
 method_options = gathered(

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from fragwi.encoding.codebook import fit_codebook
+from fragwi.encoding.pca import partial_whitening
 from fragwi.encoding.vlad import nearest_centres, normalise, power_gains, unit
 from fragwi.parallel.compiled import compiled
 
@@ -110,8 +111,4 @@ def _divide_by_totals(local: np.ndarray, closeness: np.ndarray) -> None:
 
 def fit_local_space(sample: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The mean, and the principal axes [length, DIMENSIONS], half whitened."""
-    mean = sample.mean(axis=0)
-    centred = sample - mean
-    variances, axes = np.linalg.eigh((centred.T @ centred).astype(float) / len(sample))
-    scales = np.maximum(variances[-DIMENSIONS:], 1e-6) ** -0.3
-    return mean, (axes[:, -DIMENSIONS:] * scales).astype(np.float32)
+    return partial_whitening(sample, DIMENSIONS, 0.3)

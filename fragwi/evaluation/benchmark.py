@@ -19,22 +19,12 @@ from fragwi.metrics.retrieval import rank_queries
 from fragwi.metrics.summary import Figure, Summary, summarise, top_n
 from fragwi.parallel import ALL_CORES, Workers
 from fragwi.reading.checks import check_labels, same_writing
-from fragwi.reading.page import PageRecord, PageSource, Unreadable, page_name
+from fragwi.reading.page import LeftOut, PageRecord, page_name
 from fragwi.storage.files import replace_file
 
 # Scoring needs about 16 bytes a pair, and the time to post-process grows with the pages' cube.
 MOST_PAIRS = 20_000**2
 MOST_POST_PROCESSED = 10_000
-
-
-@dataclass(frozen=True)
-class LeftOut:
-    """A page without an encoding. `part` is ``train``, ``known`` or ``questioned``."""
-
-    page: PageSource
-    part: str
-    reason: str
-    unreadable: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +53,7 @@ class Benchmark:
     writer_top: dict[int, Figure] | None
     fitted: tuple[str, ...]
     notes: tuple[str, ...]
-    left_out: tuple[LeftOut, ...]
+    left_out: tuple[tuple[str, LeftOut], ...]  # each with its part: train, known or questioned
 
     def save_distances(self, path: Path) -> None:
         content = io.BytesIO()
@@ -112,9 +102,7 @@ def run_benchmark(
     fitted_on = next(iter(pages))
     model, pages[fitted_on] = fit_model(backend or backend_for(split), pages[fitted_on], workers)
     parts = {
-        name: _gather(
-            name, getattr(split, name), list(encode_pages(model, pages.pop(name), workers))
-        )
+        name: _gather(name, list(encode_pages(model, pages.pop(name), workers)))
         for name in list(pages)
     }
     _refuse_copies(parts)
@@ -146,9 +134,9 @@ def run_benchmark(
         scores[asked.rows, : len(scorer.writers)] = scorer.score(asked.encodings)
         writer_top = top_n(rank_queries(-scores, truth, [*scorer.writers, *lost]))
     fitted = _what_was_fitted(fitted_on, len(parts[fitted_on].rows), model.backend, post)
-    left_out = tuple(page for part in parts.values() for page in part.left_out)
+    left_out = tuple((name, page) for name, part in parts.items() for page in part.left_out)
     records = [record for part in parts.values() for record in part.records]
-    notes = (*split.notes, *_reading_notes(records), *getattr(model, "notes", ()))
+    notes = (*split.notes, *_reading_notes(records), *model.notes)
     return Benchmark(split, model, post, distances, summary, writer_top, fitted, notes, left_out)
 
 
@@ -162,20 +150,20 @@ def _check_size(split: Split, post: PostProcessing) -> None:
         )
 
 
-def _gather(name: str, sources: Sequence[PageSource], pages: Sequence[Processed]) -> _Part:
+def _gather(name: str, pages: Sequence[Processed]) -> _Part:
     rows, records, encodings, left_out = [], [], [], []
-    for row, (source, page) in enumerate(zip(sources, pages, strict=True)):
+    for row, page in enumerate(pages):
         if isinstance(page, ProcessedPage) and page.encoding is not None:
             rows.append(row)
             records.append(page.record)
             encodings.append(page.encoding)
-        elif isinstance(page, Unreadable):
-            left_out.append(LeftOut(source, name, page.reason, unreadable=True))
+        elif isinstance(page, LeftOut):
+            left_out.append(page)
         else:
-            left_out.append(LeftOut(source, name, str(page.unsuitable), unreadable=False))
+            left_out.append(LeftOut.of(page.record, str(page.unsuitable)))
     if not rows:
         first = left_out[0]
-        raise CaseError(f"None of the {name} pages can be used. {first.page.name}: {first.reason}")
+        raise CaseError(f"None of the {name} pages can be used. {first.name}: {first.reason}")
     stacked = Encodings.stack(encodings, [record.writer for record in records])
     return _Part(stacked, np.array(rows), records, left_out)
 

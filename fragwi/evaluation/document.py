@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
-import fragwi
 from fragwi.backends.presets import model_hash, settings_of
 from fragwi.evaluation.benchmark import Benchmark
 from fragwi.evaluation.protocols import Sources, writers_of
 from fragwi.metrics.summary import Figure
-from fragwi.reading.page import PageSource
+from fragwi.reading.page import LeftOut, PageSource
+from fragwi.version import __version__
 
 
 def describe_benchmark(result: Benchmark) -> dict[str, Any]:
@@ -25,7 +25,7 @@ def describe_benchmark(result: Benchmark) -> dict[str, Any]:
         "writer_top": result.writer_top,
     }
     return {
-        "fragwi": fragwi.__version__,
+        "fragwi": __version__,
         "dataset": split.manifest.name if split.manifest else None,
         "protocol": split.name,
         "preset": backend.name,
@@ -49,8 +49,7 @@ def describe_benchmark(result: Benchmark) -> dict[str, Any]:
         ],
         "comparable_with_published": split.comparable and bool(split.protocol.published),
         "left_out": [
-            {**_page(page.page), "part": page.part, "reason": page.reason}
-            for page in result.left_out
+            {**_page(page), "part": part, "reason": page.reason} for part, page in result.left_out
         ],
         "errors": list_errors(result),
     }
@@ -72,7 +71,7 @@ def list_errors(result: Benchmark) -> list[dict[str, Any]]:
     ]
 
 
-def _page(page: PageSource) -> dict[str, Any]:
+def _page(page: PageSource | LeftOut) -> dict[str, Any]:
     return {"path": page.name, "page": page.number, "region": page.region, "writer": page.writer}
 
 

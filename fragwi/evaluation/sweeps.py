@@ -10,7 +10,6 @@ from typing import Any, cast
 
 import numpy as np
 
-import fragwi
 from fragwi.backends.paper import PaperBackend
 from fragwi.backends.presets import settings_of
 from fragwi.errors import ReadError
@@ -21,6 +20,7 @@ from fragwi.metrics.summary import Figure
 from fragwi.parallel import ALL_CORES, Workers
 from fragwi.reading.page import Page, PageSource
 from fragwi.storage.files import replace_file
+from fragwi.version import __version__
 
 DETECTORS = ("fast", "sift", "surf", "harris", "random")
 COUNTS = (100, 500, 1000, 2000, 5000)
@@ -112,8 +112,8 @@ def run_sweep(
         if not (resumed := file.exists()):
             reusing = _keeping_keypoints(cast(PaperBackend, backend), folder / "keypoints")
             result = run_benchmark(split, reusing, workers=workers)
-            for page in result.left_out:
-                if page.unreadable:
+            for _, page in result.left_out:
+                if page.record is None:
                     raise ReadError(page.reason)
             run = {
                 "settings": settings_of(backend),
@@ -135,7 +135,7 @@ def run_sweep(
 
 
 def _digest(values: Any) -> str:
-    return hashlib.sha256(json.dumps([fragwi.__version__, values]).encode()).hexdigest()[:32]
+    return hashlib.sha256(json.dumps([__version__, values]).encode()).hexdigest()[:32]
 
 
 def _identity(page: PageSource, sha256: str | None) -> list[Any]:

@@ -13,6 +13,7 @@ import numpy as np
 
 from fragwi.backends.protocol import Encodings
 from fragwi.encoding.codebook import fit_codebook
+from fragwi.encoding.pca import partial_whitening
 from fragwi.encoding.vlad import nearest_centres, unit
 from fragwi.evidence.lineup import Lineup
 from fragwi.evidence.simulation import WHOLE, Simulation, is_same
@@ -51,10 +52,7 @@ class Repertoire:
     def _of(cls, shapes: Sequence[np.ndarray]) -> Self:
         pooled = np.concatenate(shapes)
         sample = pooled[:: len(pooled) // _SAMPLE + 1]
-        mean = sample.mean(axis=0)
-        variances, axes = np.linalg.eigh(np.cov(sample.T))
-        scales = np.maximum(variances[-_DIMENSIONS:], 1e-9) ** 0.25
-        projection = (axes[:, -_DIMENSIONS:] / scales).astype(np.float32)
+        mean, projection = partial_whitening(sample, _DIMENSIONS, 0.25)
         return cls(
             mean, projection, fit_codebook(unit((sample - mean) @ projection), _KINDS, rounds=4)
         )

@@ -19,7 +19,7 @@ from fragwi.gallery.register import Register
 from fragwi.gallery.sources import SourcesError
 from fragwi.parallel import ALL_CORES, Workers
 from fragwi.reading import Pages, list_pages
-from fragwi.reading.page import PageSource, Unreadable
+from fragwi.reading.page import LeftOut, PageSource
 from fragwi.storage.contents import Skipped, describe, encode_for_gallery
 from fragwi.storage.database import check_place
 from fragwi.storage.rows import Row
@@ -59,7 +59,7 @@ class Enrolment:
     moved: int
     fitted_on: int | None
     skipped: tuple[Skipped, ...]
-    unreadable: tuple[Unreadable, ...]
+    unreadable: tuple[LeftOut, ...]
     conflicts: tuple[str, ...]
     refit_blocked: tuple[str, ...]
     layouts: int
@@ -162,7 +162,7 @@ class _Run:
     fitted_on: int | None = None
     refit_blocked: tuple[str, ...] = ()
     skipped: list[Skipped] = field(default_factory=list)
-    unreadable: list[Unreadable] = field(default_factory=list)
+    unreadable: list[LeftOut] = field(default_factory=list)
 
     def grow(self, backend: Backend, new: Sequence[PageSource]) -> Sequence[PageSource | Processed]:
         """Fit a model if one is due. Returns the new pages, as far as that has read them."""
@@ -197,7 +197,7 @@ class _Run:
                 self.commit()
 
     def _take(self, source: PageSource, page: Processed) -> None:
-        if isinstance(page, Unreadable):
+        if isinstance(page, LeftOut):
             self.unreadable.append(page)
         elif page.encoding is None:
             self.skipped.append(Skipped(page.record, page.unsuitable or ""))

@@ -24,7 +24,7 @@ from fragwi.gallery.sources import encode_again, extract_again
 from fragwi.parallel import ALL_CORES, Workers
 from fragwi.reading import Pages, list_pages
 from fragwi.reading.listing import Region
-from fragwi.reading.page import PageRecord, PageSource, Unreadable
+from fragwi.reading.page import LeftOut, PageRecord, PageSource
 from fragwi.storage.contents import Bundle, Skipped, encode_for_gallery, sort_out, stack_pages
 from fragwi.storage.loading import load_pages, pages_digest
 from fragwi.storage.store import GalleryPath, Store
@@ -121,7 +121,7 @@ class Gallery(Remembering):
         read = []
         with closing(encode_for_gallery(model, pages, workers)) as encoded:
             for page in encoded:
-                if isinstance(page, Unreadable):
+                if isinstance(page, LeftOut):
                     raise ReadError(page.reason)
                 read.append(page)
         places, skipped = sort_out(read)

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from fragwi.backends.protocol import Encodings, Model
+from fragwi.encoding.pca import leading_eigenvectors
 from fragwi.errors import CaseError, SettingsError
 from fragwi.matching.clustering import cluster_pages, whitened
-from fragwi.matching.whitening import leading_eigenvectors
 from fragwi.metrics.groups import adjusted_rand_index
 from fragwi.metrics.retrieval import writer_codes
 from fragwi.parallel import ALL_CORES, Workers
@@ -106,7 +106,7 @@ def principal_components(
         block = block - usual
         return block - block.mean(axis=1, keepdims=True)
 
-    values, columns = leading_eigenvectors(centred(among), len(landmarks))
+    values, columns = leading_eigenvectors(centred(among))
     axes = (columns / np.sqrt(values)).astype(np.float32)
     vectors = np.empty((len(pages), len(values)), np.float32)
 

@@ -9,12 +9,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fragwi.backends.protocol import Encodings, Model, Scorer
-from fragwi.backends.vectors import VectorModel, VectorScorer
+from fragwi.backends.protocol import Encodings, Scorer
+from fragwi.backends.vectors import VectorScorer
 from fragwi.errors import GalleryError
 from fragwi.evidence.crossfit import sample_writers
-from fragwi.matching.index import Index, IndexedRidgeScorer
-from fragwi.matching.ridge import Metric
+from fragwi.matching.ridge import Metric, RidgeScorer
 from fragwi.matching.writers import rows_by_writer
 from fragwi.parallel import serial_blas
 from fragwi.storage.contents import Bundle
@@ -35,22 +34,22 @@ _BATCH = 1000
 def page_similarities(gallery: "Gallery") -> Callable[[Encodings], np.ndarray]:
     """Scores pages against all of the gallery's, with those as an unlabelled background."""
     pages = gallery.encodings
-    if not _has_metric(gallery.model):
+    if not gallery.model.has_metric:
         return lambda asked: gallery.model.similarities(asked, pages)
-    index = _index(gallery, PAGES)
-    return lambda asked: index.cosines(asked.vectors, pages.vectors)
+    metric, lengths = _index(gallery, PAGES)
+    return lambda asked: metric.probes(asked.vectors) @ pages.vectors.T / lengths
 
 
 def writer_scorer(gallery: "Gallery") -> Scorer:
     if WRITERS not in large_indexes(gallery):
         return gallery.model.scorer(gallery.specimens)
     pages = gallery.encodings
-    return VectorScorer(IndexedRidgeScorer(pages.vectors, pages.writers, _index(gallery, WRITERS)))
+    return VectorScorer(RidgeScorer(pages.vectors, pages.writers, *_index(gallery, WRITERS)))
 
 
 def large_indexes(gallery: "Gallery") -> list[str]:
     """The names of the indexes that would take too long to work out on each run."""
-    if not _has_metric(gallery.model):
+    if not gallery.model.has_metric:
         return []
     writers = gallery.encodings.writers
     counts = {PAGES: len(writers), WRITERS: len(writers) - writers.count(None)}
@@ -63,38 +62,34 @@ def index_bundle(gallery: "Gallery", name: str) -> Bundle:
     if stored is not None and stored.values.get("version") == VERSION:
         return stored
     with serial_blas():
-        index = (_page_index if name == PAGES else _writer_index)(gallery.encodings)
-    return Bundle({"version": VERSION}, index.state)
+        metric, batches = (_page_metric if name == PAGES else _writer_metric)(gallery.encodings)
+        lengths = np.concatenate([metric.lengths(batch) for batch in batches])
+    return Bundle({"version": VERSION}, {**vars(metric), "lengths": lengths})
 
 
-def _index(gallery: "Gallery", name: str) -> Index:
-    count = len(gallery if name == PAGES else gallery.writers)
-    try:
-        index = Index.restore(index_bundle(gallery, name).arrays)
-    except KeyError as error:
-        raise GalleryError(f"The {name} in {gallery.path} is damaged.") from error
-    if index.lengths.shape != (count,):
+def _index(gallery: "Gallery", name: str) -> tuple[Metric, np.ndarray]:
+    """The metric, and the length that each page or each writer's sum has under it."""
+    arrays = index_bundle(gallery, name).arrays
+    if not {"directions", "shrinkage", "lengths"} <= arrays.keys():
+        raise GalleryError(f"The {name} in {gallery.path} is damaged.")
+    if arrays["lengths"].shape != (len(gallery if name == PAGES else gallery.writers),):
         raise GalleryError(f"The {name} in {gallery.path} does not match its pages.")
-    return index
-
-
-def _has_metric(model: Model) -> bool:
-    return isinstance(model, VectorModel) and model.backend.classifier == "ridge"
+    return Metric(arrays["directions"], arrays["shrinkage"]), arrays["lengths"]
 
 
 def _sample_size(pages: Encodings) -> int:
     return SAMPLE if pages.take([0]).vectors.size <= _LONG_VECTORS else _SAMPLE_OF_LONG_VECTORS
 
 
-def _page_index(pages: Encodings) -> Index:
+def _page_metric(pages: Encodings) -> tuple[Metric, Iterator[np.ndarray]]:
     rows = np.arange(len(pages))
     sample = pages.take(np.sort(np.random.default_rng(0).permutation(rows)[: _sample_size(pages)]))
     metric = Metric.fit(sample.vectors, [None] * len(sample))
     batches = (pages.take(rows[start : start + _BATCH]).vectors for start in rows[::_BATCH])
-    return Index.of(metric, batches)
+    return metric, batches
 
 
-def _writer_index(pages: Encodings) -> Index:
+def _writer_metric(pages: Encodings) -> tuple[Metric, Iterator[np.ndarray]]:
     rows, size = rows_by_writer(pages.writers), _sample_size(pages)
     chosen = sample_writers(pages.writers, size, max(size // len(rows), _LEAST_PAGES_EACH))
     sample = pages.take([row for own in chosen.values() for row in own][:size])
@@ -108,4 +103,4 @@ def _writer_index(pages: Encodings) -> Index:
         for start in range(0, len(names), _BATCH):
             yield np.stack([total(rows[name]) for name in names[start : start + _BATCH]])
 
-    return Index.of(Metric.fit(sample.vectors, sample.writers), sums())
+    return Metric.fit(sample.vectors, sample.writers), sums()

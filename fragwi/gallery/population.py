@@ -102,7 +102,7 @@ def reference_of(gallery: Gallery, role: str, workers: Workers) -> Reference:
 
 def shapes_of(writing: Writing, source: PageSource) -> np.ndarray:
     """A page's word shapes. A method that keeps no edges has the page read again for them."""
-    edges = getattr(writing, "edges", None)
+    edges = writing.edges
     if edges is None:
         edges, _ = find_edges(find_ink(read_page(source)))
     return word_shapes(edges)

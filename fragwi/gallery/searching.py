@@ -15,7 +15,7 @@ from fragwi.matching.whitening import factorise
 from fragwi.parallel import ALL_CORES, Workers
 from fragwi.reading import Pages, list_pages
 from fragwi.reading.listing import Region
-from fragwi.reading.page import PageRecord, PageSource, Unreadable
+from fragwi.reading.page import LeftOut, PageRecord, PageSource
 from fragwi.storage.contents import describe
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ class Search(Sequence[SearchResult]):
     """
 
     results: tuple[SearchResult, ...]
-    unreadable: tuple[Unreadable, ...]
+    unreadable: tuple[LeftOut, ...]
     pages: int
     model: str
     reranked: bool
@@ -116,7 +116,7 @@ def search(
     answer = partial(_answer, gallery, top, rerank)
     answers = list(workers.map(answer, listing.sources, "Searching", pure=True))
     results = tuple(each for each in answers if isinstance(each, SearchResult))
-    unreadable = (*listing.unreadable, *(each for each in answers if isinstance(each, Unreadable)))
+    unreadable = (*listing.unreadable, *(each for each in answers if isinstance(each, LeftOut)))
     if not results:
         raise ReadError(unreadable[0].reason if unreadable else "No questioned pages were given.")
     notes = (
@@ -130,7 +130,7 @@ def search(
 
 def _answer(
     gallery: "Gallery", top: int, rerank: bool, source: PageSource
-) -> SearchResult | Unreadable:
+) -> SearchResult | LeftOut:
     page = encode_page(gallery.model, source)
     if not isinstance(page, ProcessedPage):
         return page

@@ -8,7 +8,7 @@ from fragwi.backends.pipeline import Processed, ProcessedPage, extract_page, map
 from fragwi.backends.protocol import Backend, Model
 from fragwi.errors import GalleryError
 from fragwi.parallel import Workers
-from fragwi.reading.page import PageRecord, PageSource, Unreadable, page_name
+from fragwi.reading.page import LeftOut, PageRecord, PageSource, page_name
 from fragwi.storage.contents import encode_for_gallery
 from fragwi.storage.rows import NOT_KEPT, file_sha256
 
@@ -50,7 +50,7 @@ def check_files(
 
 def difference(record: PageRecord, page: Processed) -> str | None:
     """Why a page that was read again cannot stand for the enrolled one, if it cannot."""
-    if isinstance(page, Unreadable):
+    if isinstance(page, LeftOut):
         return page.reason
     if page.record.sha256 != record.sha256:
         return f"{page_name(record)} has changed since it was enrolled."

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fragwi.encoding.vlad import unit
+from fragwi.encoding.pca import principal_axes
 from fragwi.matching.ridge import Metric
 from fragwi.matching.writers import rows_by_writer, within_writers
 
@@ -54,7 +54,7 @@ class Contrast:
     @classmethod
     def _widest(cls, vectors: np.ndarray, writers: Sequence[str]) -> "Contrast":
         deviations = within_writers(vectors, writers)
-        axis = unit(np.linalg.eigh(deviations @ deviations.T)[1][:, -1] @ deviations)
+        axis = principal_axes(deviations, 1, precision=float)[1].sum(axis=0)  # zero if none
         axis = 2 * axis / max((vectors @ axis).std(), 1e-6)
         return cls(axis, float((vectors @ axis).mean()))
 

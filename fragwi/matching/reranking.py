@@ -5,9 +5,10 @@ A reranked score depends on the other pages, so it never feeds a likelihood rati
 
 import numpy as np
 
+from fragwi.encoding.pca import principal_axes
 from fragwi.encoding.vlad import unit
 from fragwi.matching.linkage import average_linkage, groups_of
-from fragwi.matching.whitening import factorise, leading_eigenvectors
+from fragwi.matching.whitening import factorise
 from fragwi.parallel import ALL_CORES, Workers
 
 _PAIRS_AT_ONCE = 1 << 24
@@ -70,12 +71,12 @@ def rerank(vectors: np.ndarray, workers: Workers = ALL_CORES) -> np.ndarray:
     if len(vectors) < vectors.shape[1]:
         vectors = factorise(vectors @ vectors.T)
     centred = vectors - vectors.mean(axis=0)
-    scatter, axes = leading_eigenvectors(centred.T @ centred, len(vectors))
+    scatter, axes = principal_axes(centred)
     if scatter.sum() < _LEAST_VARIANCE * len(vectors):
         return vectors
     # The strong axes hold script and text more than they hold the hand.
-    axes *= np.sqrt(np.minimum(_STRONG_AXIS * scatter.mean() / scatter, 1))
-    groupings = _groupings(damp_hubs(unit(centred @ axes), _CROWD), workers)
+    axes *= np.sqrt(np.minimum(_STRONG_AXIS * scatter.mean() / scatter, 1))[:, None]
+    groupings = _groupings(damp_hubs(unit(centred @ axes.T), _CROWD), workers)
     # Not centred: the mean of a collection that one hand fills is that hand.
     nuisance = _TOTAL_SHARE * (vectors.T @ vectors)
     nuisance[np.diag_indices_from(nuisance)] += _RIDGE * scatter.sum() / len(vectors)

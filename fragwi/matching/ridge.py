@@ -3,6 +3,9 @@
 With T the scatter of a background of pages and W its scatter within writers, vectors are compared
 by their cosine under the metric ``(W + share T + ridge I)^-1``. Up to scale, a writer's direction
 is then the ridge regression that tells their pages from the background.
+
+The metric S is symmetric, so ``S q . S x = (S S q) . x``. Only the length of each ``S x`` has to be
+known beforehand, and a query is one pass over vectors that are never transformed.
 """
 
 from collections.abc import Sequence
@@ -10,8 +13,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fragwi.encoding.pca import principal_axes
 from fragwi.encoding.vlad import unit
-from fragwi.matching.writers import within_writers, writer_means
+from fragwi.matching.writers import within_writers, writer_sums
 
 RIDGE = 0.05
 TOTAL_SHARE = 0.1
@@ -51,13 +55,8 @@ class Metric:
             rows = (1 + TOTAL_SHARE) ** 0.5 * within + TOTAL_SHARE**0.5 * between
         # What all pages share is removed as a direction: a short text holds less of it.
         rows = np.vstack([rows, _MEAN_WEIGHT * mean])
-        wide = len(rows) < rows.shape[1]
-        variances, axes = np.linalg.eigh((rows @ rows.T if wide else rows.T @ rows).astype(float))
         ridge = RIDGE * max(len(vectors) / _PAGES_AT_FULL_WEIGHT, 1)
-        kept = variances > 1e-3 * ridge
-        variances, axes = variances[kept], axes[:, kept].T
-        if wide:
-            axes = (axes / np.sqrt(variances)[:, None]).astype(np.float32) @ rows
+        variances, axes = principal_axes(rows, least=1e-3 * ridge, precision=float)
         shrinkage = 1 - np.sqrt(ridge / (variances + ridge))
         return cls(axes.astype(np.float32), shrinkage.astype(np.float32))
 
@@ -69,17 +68,35 @@ class Metric:
         """Unit vectors whose dot products are the similarities."""
         return unit(self.shrink(vectors))
 
+    def lengths(self, vectors: np.ndarray) -> np.ndarray:
+        return np.maximum(np.linalg.norm(self.shrink(vectors), axis=-1), 1e-12)
+
+    def probes(self, vectors: np.ndarray) -> np.ndarray:
+        """Their products with other vectors, over the `lengths` of those, are the similarities."""
+        return self.shrink(self.embed(vectors))
+
 
 class RidgeScorer:
-    def __init__(self, vectors: np.ndarray, writers: Sequence[str | None], metric: Metric) -> None:
+    """`lengths` are those of the sorted writers' summed vectors, if they are known already."""
+
+    def __init__(
+        self,
+        vectors: np.ndarray,
+        writers: Sequence[str | None],
+        metric: Metric,
+        lengths: np.ndarray | None = None,
+    ) -> None:
         self.metric = metric
-        self.writers, means, _ = writer_means(vectors, writers)
-        self.templates = metric.embed(means)
+        self.writers, self._sums, _ = writer_sums(vectors, writers)
+        self._lengths = metric.lengths(self._sums) if lengths is None else lengths
 
     def score_vectors(self, vectors: np.ndarray) -> np.ndarray:
-        return self.metric.embed(vectors) @ self.templates.T
+        return self.score_probes(self.metric.probes(vectors))
+
+    def score_probes(self, probes: np.ndarray) -> np.ndarray:
+        return probes @ self._sums.T / self._lengths
 
     def weights(self, vector: np.ndarray, writer: str) -> tuple[np.ndarray, float]:
         """w and c such that this vector's score for the writer is ``w @ vector + c``."""
-        length = max(np.linalg.norm(self.metric.shrink(vector)), 1e-12)
-        return self.metric.shrink(self.templates[self.writers.index(writer)]) / length, 0.0
+        probe = self.metric.probes(self._sums[self.writers.index(writer)])
+        return probe / self.metric.lengths(vector), 0.0

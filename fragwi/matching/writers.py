@@ -29,16 +29,9 @@ def writer_sums(
     return names, sums, np.array([counts[name] for name in names], float)
 
 
-def writer_means(
-    vectors: np.ndarray, writers: Sequence[str | None]
-) -> tuple[tuple[str, ...], np.ndarray, np.ndarray]:
-    """As `writer_sums`, with means."""
-    names, sums, counts = writer_sums(vectors, writers)
-    return names, sums / counts[:, None].astype(np.float32), counts
-
-
 def within_writers(vectors: np.ndarray, writers: Sequence[str | None]) -> np.ndarray:
     """Each vector less the mean of its writer's; zero for a page without a writer."""
-    names, means, _ = writer_means(vectors, writers)
+    names, sums, counts = writer_sums(vectors, writers)
+    means = sums / counts[:, None].astype(np.float32)
     own: dict[str | None, np.ndarray] = dict(zip(names, means, strict=True))
     return np.stack([v - own.get(w, v) for v, w in zip(vectors, writers, strict=True)])

@@ -9,9 +9,9 @@ from typing import Any
 
 from joblib import Parallel, delayed
 
-import fragwi
 from fragwi.errors import FragwiError, MissingExtraError, SettingsError
 from fragwi.parallel.blas import serial_blas
+from fragwi.version import __version__
 
 try:
     import dask
@@ -52,7 +52,7 @@ def cluster_pool(address: str, function: Callable[[Any], Any]) -> Iterator[tuple
             # The model travels once, and as a task: scattered data would die with its worker.
             with dask.config.set({"distributed.admin.large-graph-warning-threshold": "4GB"}):
                 shared = client.submit(pickle.loads, pickle.dumps(function), pure=False)
-            call = partial(delayed(_call), fragwi.__version__, shared)
+            call = partial(delayed(_call), __version__, shared)
             backend = _Backend(client=client)
             with Parallel(-1, backend, return_as="generator", timeout=_RESULT_SECONDS) as pool:
                 # joblib would scatter a large item too, unless it is plain bytes.
@@ -65,7 +65,7 @@ def cluster_pool(address: str, function: Callable[[Any], Any]) -> Iterator[tuple
 
 
 def _call(version: str, function: Callable[[Any], Any], item: bytes) -> Any:
-    if version != fragwi.__version__:
-        raise FragwiError(f"A Dask worker runs fragwi {fragwi.__version__}, not {version}.")
+    if version != __version__:
+        raise FragwiError(f"A Dask worker runs fragwi {__version__}, not {version}.")
     with serial_blas():
         return function(pickle.loads(item))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from fragwi.errors import ReadError
 from fragwi.reading.formats import naming_failures
-from fragwi.reading.page import Unreadable
+from fragwi.reading.page import LeftOut
 
 # What systems and cameras leave beside pages. Some of it holds real images: thumbnails, or trash.
 _CLUTTER = {
@@ -38,7 +38,7 @@ class _Folder(NamedTuple):
     entered: tuple[Path, ...]
 
 
-def walk(top: Path, *, subfolders_apart: bool = False) -> Iterator[Path | Unreadable]:
+def walk(top: Path, *, subfolders_apart: bool = False) -> Iterator[Path | LeftOut]:
     """Every file below a folder, by name, but for clutter; and each subfolder that adds none.
 
     Links are followed, but no folder is entered twice. With `subfolders_apart`, a folder elsewhere
@@ -62,7 +62,7 @@ def walk(top: Path, *, subfolders_apart: bool = False) -> Iterator[Path | Unread
                 entries = sorted(found, key=lambda entry: _sort_key(entry.name), reverse=True)
                 below = [_step(folder, entry) for entry in entries if not _is_clutter(entry.name)]
         except ReadError as error:
-            yield Unreadable(str(folder.path), str(error))
+            yield LeftOut(str(folder.path), str(error))
             continue
         if not below and folder.path != top:
             yield folder.path

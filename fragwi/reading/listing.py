@@ -16,13 +16,13 @@ from fragwi.reading.folders import is_folder, walk
 from fragwi.reading.formats import PAGE_SUFFIXES, format_of, read_head
 from fragwi.reading.labels import Labels
 from fragwi.reading.manifests import Row, is_manifest, read_manifest
-from fragwi.reading.page import PageSource, Unreadable
+from fragwi.reading.page import LeftOut, PageSource
 from fragwi.reading.regions import Region, parse_region
 
 OneInput: TypeAlias = str | os.PathLike[str] | np.ndarray | Image | PageSource
 Pages: TypeAlias = OneInput | Iterable["Pages"] | Mapping[str, "Pages"]
 
-_Found: TypeAlias = PageSource | Unreadable | Path  # a bare path is a file that is no page
+_Found: TypeAlias = PageSource | LeftOut | Path  # a bare path is a file that is no page
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Listing:
     """
 
     sources: tuple[PageSource, ...] = ()
-    unreadable: tuple[Unreadable, ...] = ()
+    unreadable: tuple[LeftOut, ...] = ()
     ignored: tuple[str, ...] = ()
 
     def complete(self) -> "Listing":
@@ -102,7 +102,7 @@ def list_pages(
                     found, region=found.region or box, use_layout=use_layout and found.use_layout
                 )
             sources.append(found)
-        elif isinstance(found, Unreadable):
+        elif isinstance(found, LeftOut):
             unreadable.append(found)
         else:
             ignored.append(str(found))
@@ -128,9 +128,7 @@ class _Finder:
             for key, own in pages.items():
                 label = None if key is None else self._labels.spell(str(key))
                 found = list(self.find(own, writer or label))
-                yield from found or [
-                    Unreadable(str(key), f"The writer {key!r} was given no pages.")
-                ]
+                yield from found or [LeftOut(str(key), f"The writer {key!r} was given no pages.")]
         elif isinstance(pages, Iterable) and not isinstance(pages, bytes | bytearray | IOBase):
             for each in pages:
                 yield from self.find(each, writer)
@@ -155,14 +153,14 @@ class _Finder:
             else:
                 yield from self._sources(open_file(path, str(path), head), writer)
         except ReadError as error:
-            yield Unreadable(str(path) if text else "", str(error))
+            yield LeftOut(str(path) if text else "", str(error))
 
     def _in_folder(
         self, folder: Path, writer: str | None, *, subfolders_label: bool
     ) -> Iterator[_Found]:
         depth, empty = len(folder.parts), True
         for path in walk(folder, subfolders_apart=subfolders_label and writer is None):
-            if isinstance(path, Unreadable):
+            if isinstance(path, LeftOut):
                 found: list[_Found] = [path]
             else:
                 in_subfolder = subfolders_label and len(path.parts) > depth + 1
@@ -171,7 +169,7 @@ class _Finder:
             empty = empty and all(isinstance(each, Path) for each in found)
             yield from found
         if empty:
-            yield Unreadable(str(folder), f"The folder {folder} holds no images or PDFs.")
+            yield LeftOut(str(folder), f"The folder {folder} holds no images or PDFs.")
 
     def _in_found_file(self, path: Path, writer: str | None, subfolder: str | None) -> list[_Found]:
         """A file that nobody named is a page if either its content or its suffix says so."""
@@ -186,7 +184,7 @@ class _Finder:
                 return [path]
             return [*self._sources(open_file(path, name, head), writer, subfolder)]
         except ReadError as error:
-            return [Unreadable(name, str(error))]
+            return [LeftOut(name, str(error))]
 
     def _in_row(self, row: Row, folder: Path, writer: str | None) -> Iterator[_Found]:
         name = row.where
@@ -208,7 +206,7 @@ class _Finder:
                     each = replace(each, region=region, columns=row.cells)
                 yield each
         except ReadError as error:
-            yield Unreadable(name, f"{row.where}: {error}")
+            yield LeftOut(name, f"{row.where}: {error}")
 
     def _sources(
         self,

@@ -68,7 +68,7 @@ class PageRecord:
     note: str | None = None
 
 
-def page_name(page: PageRecord | PageSource) -> str:
+def page_name(page: "PageRecord | PageSource | LeftOut") -> str:
     return page.name if page.number == 1 else f"{page.name}, page {page.number}"
 
 
@@ -100,15 +100,31 @@ class Page:
 
 
 @dataclass(frozen=True)
-class Unreadable:
-    """A file or page that could not be read. `reason` is a sentence that names it."""
+class LeftOut:
+    """A file or page that was given but not used. `reason` is a sentence.
+
+    One that could not be read has no `record`, and its `reason` names it. One that was read is
+    blank, say, or a copy of another.
+    """
 
     name: str
     reason: str
     number: int = 1
+    writer: str | None = None
+    region: Box | None = None
+    record: PageRecord | None = None
 
-    def to_dict(self) -> dict[str, str | int]:
-        return {"path": self.name, "page": self.number, "reason": self.reason}
+    @classmethod
+    def of(cls, page: PageRecord | PageSource, reason: str) -> "LeftOut":
+        record = page if isinstance(page, PageRecord) else None
+        return cls(page.name, reason, page.number, page.writer, page.region, record)
+
+    def __str__(self) -> str:
+        return f"Skipped {page_name(self)}: {self.reason}" if self.record else self.reason
+
+    def to_dict(self) -> dict[str, str | int | None]:
+        label = {"writer": self.writer} if self.record else {}
+        return {"path": self.name, "page": self.number, **label, "reason": self.reason}
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from fragwi.backends.presets import make_backend
+from fragwi.backends.presets import make_backend, settings_of
 from fragwi.backends.protocol import Writing
 from fragwi.cleaning.binarising.tones import scaling
 from fragwi.cleaning.clean import find_ink
@@ -44,7 +44,7 @@ class Inspection:
     @property
     def points(self) -> np.ndarray:
         """[n, 2] the (x, y) on the original page at which the preset sampled."""
-        return np.asarray(getattr(self.writing, "points", ()), float).reshape(-1, 2)
+        return np.asarray(self.writing.points, float)
 
     @property
     def is_cleaned(self) -> bool:
@@ -150,5 +150,5 @@ def inspect_page(
         raise SettingsError(f"There is no page {number}; the last is {len(listing.sources)}.")
     read = read_page(listing.sources[number - 1])
     writing = backend.extract(read)
-    ink = find_ink(read, skip=getattr(backend, "skip", ()), trace=True)
+    ink = find_ink(read, skip=settings_of(backend).get("skip", ()), trace=True)
     return Inspection(read, ink, backend.name, writing)

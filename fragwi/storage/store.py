@@ -13,7 +13,6 @@ from zlib import crc32
 import numpy as np
 import safetensors.numpy
 
-import fragwi
 from fragwi.backends.presets import settings_of, stored_backend
 from fragwi.backends.protocol import Model
 from fragwi.errors import GalleryError, SettingsError
@@ -21,6 +20,7 @@ from fragwi.parallel import ALL_CORES, Workers
 from fragwi.storage.contents import Bundle
 from fragwi.storage.database import PAGE_COLUMNS, Damage, connect, sole_writer, transaction
 from fragwi.storage.rows import Entry, Row, check_rows, checksum
+from fragwi.version import __version__
 
 GalleryPath: TypeAlias = str | os.PathLike[str]
 
@@ -127,7 +127,7 @@ class Store:
             "preset": model.backend.name,
             "settings": settings_of(model.backend),
             "hash": fit.model,
-            "fragwi": fragwi.__version__,
+            "fragwi": __version__,
         }
         self._drop_attachments()
         self._set_bundle("model", Bundle(described, model.state))

@@ -10,6 +10,7 @@ import numpy as np
 from fragwi.backends.checks import names, share, whole
 from fragwi.backends.protocol import State
 from fragwi.backends.robust import STEPS
+from fragwi.cleaning import REVISION
 from fragwi.encoding.soft_vlad import DIMENSIONS
 from fragwi.errors import GalleryError, SettingsError
 from fragwi.parallel import ALL_CORES, Workers
@@ -70,6 +71,7 @@ class VlacBackend:
 
     name: ClassVar[str] = "vlac"
     fit_pages: ClassVar[int] = 400
+    revision: ClassVar[int] = REVISION
 
     def __post_init__(self) -> None:
         def store(name: str, value: object) -> None:

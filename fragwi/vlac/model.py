@@ -55,6 +55,8 @@ class VlacModel:
     centres: np.ndarray
     precisions: np.ndarray
 
+    has_metric = False  # it has one for each character
+
     @property
     def state(self) -> State:
         arrays = {

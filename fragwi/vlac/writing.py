@@ -1,11 +1,14 @@
 """What the preset `vlac` keeps of a page: its characters, and the local vectors of each."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
+import cv2
 import numpy as np
 
 from fragwi.features.edges import Edges, project
+from fragwi.features.parts import Part, find_parts, rows_of
 from fragwi.geometry.ink import Ink, Step
 from fragwi.geometry.lines import Line
 from fragwi.vlac.characters import Characters, characters_at, ink_of, read_characters
@@ -19,6 +22,7 @@ _SURELY_UPRIGHT = 0.8
 _LEAST_CONFIDENCE = 0.5
 # Characters to a length of line equal to its height. A script that is known gives about 2.
 _LEAST_DENSITY = 0.25
+_CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +50,7 @@ class VlacWriting:
     owners: np.ndarray = field(default_factory=lambda: np.empty(0, int))
     lines: tuple[np.ndarray, ...] = ()
     turns: int = 0
+    edges: None = None
 
     @property
     def amount(self) -> float:
@@ -56,14 +61,37 @@ class VlacWriting:
         if count >= len(self.labels):
             return self
         start = int(np.random.default_rng(seed).integers(len(self.labels) - count + 1))
-        rows = np.flatnonzero((self.owners >= start) & (self.owners < start + count))
+        return self._take(np.arange(start, start + count))
+
+    @cached_property
+    def parts(self) -> tuple[Part, ...]:
+        if not self.labels:
+            return ()
+        middles = self.boxes[:, :2] + self.boxes[:, 2:] / 2
+        outlines = [line.astype(np.float32) for line in self.lines]
+        depths = [[cv2.pointPolygonTest(o, at, True) for o in outlines] for at in middles.tolist()]
+        across = self.turns % 2
+        along = middles[:, across] / np.median(self.boxes[:, 3 - across])
+        corners = self.boxes[:, None, :2] + self.boxes[:, None, 2:] * _CORNERS
+        return find_parts(np.argmax(depths, axis=1), along, corners, self.amount)
+
+    def of_parts(self, parts: Sequence[Part]) -> "VlacWriting":
+        taken = self._take(rows_of(parts))
+        return replace(taken, unsuitable=_too_few(taken.labels))
+
+    def thinned(self) -> "VlacWriting":
+        return self
+
+    def _take(self, characters: np.ndarray) -> "VlacWriting":
+        """`characters` are sorted."""
+        rows = np.flatnonzero(np.isin(self.owners, characters))
         return replace(
             self,
-            labels=self.labels[start : start + count],
-            boxes=self.boxes[start : start + count],
+            labels=tuple(self.labels[index] for index in characters),
+            boxes=self.boxes[characters],
             local=self.local.take(rows),
             points=self.points[rows],
-            owners=self.owners[rows] - start,
+            owners=np.searchsorted(characters, self.owners[rows]),
         )
 
 
@@ -120,6 +148,10 @@ def _why_unsuitable(characters: Characters, lines: list[Line]) -> str | None:
     length = sum(line.mask.shape[1] / line.mask.shape[0] for line in lines)
     if len(characters) < _LEAST_DENSITY * length or characters.confidence < _LEAST_CONFIDENCE:
         return "The recogniser cannot read this writing; the preset 'robust' needs no reading."
-    if len(set(characters.labels)) < LEAST_SHARED:
+    return _too_few(characters.labels)
+
+
+def _too_few(labels: Iterable[str]) -> str | None:
+    if len(set(labels)) < LEAST_SHARED:
         return f"Fewer than {LEAST_SHARED} different characters could be read."
     return None

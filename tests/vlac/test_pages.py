@@ -52,6 +52,15 @@ def test_a_turned_page_gives_the_same_characters_at_the_turned_places(backend, t
     assert turned.turns == -turns % 4
 
 
+@pytest.mark.parametrize("turns", [0, 1])
+def test_parts_are_words_of_one_line_and_can_be_chosen(backend, turns):
+    writing = backend.extract(Page(np.rot90(draw_page(1, lines=2, width=900), turns).copy()))
+    assert sum(part.amount for part in writing.parts) == writing.amount < 12 * len(writing.parts)
+    first, second = (writing.of_parts([p for p in writing.parts if p.line == n]) for n in (0, 1))
+    assert first.labels + second.labels == writing.labels
+    assert first.points[:, 1 - turns].mean() + 50 < second.points[:, 1 - turns].mean()
+
+
 def test_a_layout_files_lines_are_used(backend):
     first, second = (draw_line(0, text=text)[0] for text in ("hand note", "hand note"))
     height, width = first.shape

@@ -15,7 +15,7 @@ from fragwi.casework.results import (
 )
 from fragwi.evidence.findings import Basis, Distributions, Outcome
 from fragwi.matching.writers import rows_by_writer
-from fragwi.reading.page import PageRecord, Unreadable
+from fragwi.reading.page import LeftOut, PageRecord
 
 MOST_EXPLAINED = 10
 MOST_ROWS = 200
@@ -56,7 +56,7 @@ class Case:
     result: Identification | Comparison
     questions: tuple[Question, ...]
     skipped: tuple[ExaminedPage, ...]
-    unreadable: tuple[Unreadable, ...] = ()
+    unreadable: tuple[LeftOut, ...] = ()
 
     @property
     def is_comparison(self) -> bool:

@@ -2,28 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol, runtime_checkable
 
 import numpy as np
 
-from fragwi.backends.protocol import Encodings
+from fragwi.backends.protocol import CharacterScorer, Encodings
 from fragwi.casework.results import Scoring
 
 _MOST_TICKS = 80
-
-
-@runtime_checkable
-class ScoresByCharacter(Protocol):
-    """What a scorer offers when each block of an encoding is a character."""
-
-    @property
-    def writers(self) -> tuple[str, ...]: ...
-
-    @property
-    def block_labels(self) -> Sequence[str]: ...
-
-    def block_distances(self, questioned: Encodings) -> np.ndarray:
-        """[n, writers, blocks], NaN where a character is left out."""
 
 
 @dataclass(frozen=True)
@@ -40,18 +25,18 @@ class Standing:
     ticks: list[float]
 
 
-def scorers_by_character(scoring: Scoring) -> list[ScoresByCharacter]:
+def scorers_by_character(scoring: Scoring) -> list[CharacterScorer]:
     """Those of the known writers and of the population; none if the method has no characters."""
-    if not isinstance(scoring.scorer, ScoresByCharacter):
+    if not isinstance(scoring.scorer, CharacterScorer):
         return []
     scorers: list[object] = [scoring.scorer]
     if scoring.background is not None:
         scorers.append(scoring.model.scorer(scoring.background, scoring.background))
-    return [scorer for scorer in scorers if isinstance(scorer, ScoresByCharacter)]
+    return [scorer for scorer in scorers if isinstance(scorer, CharacterScorer)]
 
 
 def standings(
-    scorers: Sequence[ScoresByCharacter], page: Encodings, writer: str
+    scorers: Sequence[CharacterScorer], page: Encodings, writer: str
 ) -> dict[str, Standing]:
     """For each character that counts between the one `page` and `writer` of the first scorer."""
     tables = [

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from fragwi.casework.results import ExaminedPage
-from fragwi.reading.page import PageRecord, Unreadable, page_name
+from fragwi.reading.page import LeftOut, PageRecord, page_name
 from fragwi.reporting.report.case import Case
 
 _LOOKS_LIKE_A_PATH = re.compile(r"[/\\]|\.[^\W\d]\w")
@@ -64,7 +64,7 @@ class Names:
     def file(self, record: PageRecord) -> str:
         return "" if self.codes else page_name(record)
 
-    def text(self, text: object, about: PageRecord | Unreadable | None = None) -> str:
+    def text(self, text: object, about: PageRecord | LeftOut | None = None) -> str:
         """A sentence or a setting from elsewhere. Under codes, not if it may name a file."""
         text = str(text)
         if self.codes and (_LOOKS_LIKE_A_PATH.search(text) or (about and about.name in text)):

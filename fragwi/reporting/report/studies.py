@@ -6,13 +6,12 @@ from functools import partial
 
 import numpy as np
 
-from fragwi.backends.protocol import Encodings, Explanation
+from fragwi.backends.protocol import CharacterScorer, Encodings, Explanation
 from fragwi.casework.results import ExaminedPage, Scoring
 from fragwi.geometry.ink import Step
 from fragwi.parallel import Workers
 from fragwi.reporting.report.case import Case, Question, Specimen
 from fragwi.reporting.report.characters import (
-    ScoresByCharacter,
     Standing,
     scorers_by_character,
     standings,
@@ -122,7 +121,7 @@ def study_case(case: Case, names: Names, suspect: Sequence[Specimen], workers: W
 
 def _study_questioned(
     scoring: Scoring | None,
-    scorers: Sequence[ScoresByCharacter],
+    scorers: Sequence[CharacterScorer],
     asked: tuple[Question, ExaminedPage],
 ) -> Study:
     question, examined = asked
