@@ -104,7 +104,7 @@ def benchmark(
     public set. The default protocol is leave-one-out.
     """
     from fragwi.backends.presets import make_backend
-    from fragwi.evaluation.benchmark import backend_for, run_benchmark
+    from fragwi.evaluation.benchmark import DISTANCES, backend_for, run_benchmark
     from fragwi.evaluation.document import describe_benchmark
     from fragwi.evaluation.postprocessing import PostProcessing
     from fragwi.evaluation.protocols import make_split
@@ -115,10 +115,8 @@ def benchmark(
     # All that can be refused is refused before the long work.
     make_backend(**method)
     post = PostProcessing(**steps)
-    if distances and distances.suffix != ".npy":
-        raise click.UsageError(f"The name for --distances ends in .npy, not {distances.name!r}.")
-    if distances and not distances.parent.is_dir():
-        raise click.UsageError(f"The folder {distances.parent} does not exist.")
+    if distances:
+        DISTANCES.check(distances)
 
     with workers_with_progress(jobs, scheduler) as workers:
         split = make_split(**pages, workers=workers)

@@ -58,9 +58,9 @@ def report_options(command: Command) -> Command:
     @wraps(command)
     def gather(report: Path | None, codes: bool, note: str, **arguments: Any) -> Any:
         if report is not None:
-            from fragwi.reporting.report import check_destination
+            from fragwi.reporting.report import REPORT
 
-            check_destination(report)
+            REPORT.check(report)
         elif codes or note:
             raise click.UsageError(f"--{'codes' if codes else 'note'} needs --report.")
         return command(report=Report(report, codes, note), **arguments)

@@ -139,7 +139,7 @@ def refit(
 @gallery.command()
 @_gallery_argument
 @click.argument("output", required=False, metavar="[FILE.npz]")
-@click.option("--overwrite", is_flag=True, help="Replace the file if it exists.")
+@click.option("--overwrite", is_flag=True, help="Replace an earlier export.")
 def export(path: str, output: str | None, overwrite: bool) -> None:
     """Write the vectors, labels and paths of GALLERY for NumPy.
 

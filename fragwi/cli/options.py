@@ -59,9 +59,9 @@ def plot_option(picture: str) -> Command:
 
     def check(_context: click.Context, _option: click.Parameter, path: Path | None) -> Path | None:
         if path:
-            from fragwi.reporting.figures import check_plot_path
+            from fragwi.reporting.figures import PLOT
 
-            check_plot_path(path)
+            PLOT.check(path)
         return path
 
     return click.option(

@@ -99,13 +99,14 @@ def _run(
     from fragwi.evaluation.sweeps import run_sweep
     from fragwi.reporting import tables
     from fragwi.reporting.curves import plot_sweep
-    from fragwi.reporting.figures import check_plot_path
+    from fragwi.reporting.figures import PLOT
 
     if (preset := method.pop("preset", "paper")) != "paper":
         raise click.UsageError(f"Sweeps vary the preset paper, not {preset!r}.")
     stem = output / f"sweep-{plan.name}"
     if output.exists():
-        check_plot_path(stem.with_suffix(".png"))
+        PLOT.check(stem.with_suffix(".png"))
+        tables.check_sweep_tables(stem)
     rows = []
     with workers_with_progress(jobs) as workers:
         split = make_split(**pages, identification=True, workers=workers)

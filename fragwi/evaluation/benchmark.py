@@ -20,11 +20,14 @@ from fragwi.metrics.summary import Figure, Summary, summarise, top_n
 from fragwi.parallel import ALL_CORES, Workers
 from fragwi.reading.checks import check_labels, same_writing
 from fragwi.reading.page import LeftOut, PageRecord, page_name
-from fragwi.storage.files import replace_file
+from fragwi.storage.outputs import OutputKind
 
 # Scoring needs about 16 bytes a pair, and the time to post-process grows with the pages' cube.
 MOST_PAIRS = 20_000**2
 MOST_POST_PROCESSED = 10_000
+
+_MARK = b"\nDistances by fragwi\n"  # after the array, where no reader looks
+DISTANCES = OutputKind("a matrix of distances", (".npy",), _MARK + rb"\Z")
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,10 +58,12 @@ class Benchmark:
     notes: tuple[str, ...]
     left_out: tuple[tuple[str, LeftOut], ...]  # each with its part: train, known or questioned
 
-    def save_distances(self, path: Path) -> None:
+    def save_distances(self, path: str | Path) -> None:
+        """Write a ``.npy`` file. No file is replaced but one that this wrote."""
         content = io.BytesIO()
         np.save(content, self.distances)
-        replace_file(path, content.getbuffer())
+        content.write(_MARK)
+        DISTANCES.write(path, content.getbuffer())
 
 
 @dataclass(frozen=True, eq=False)

@@ -20,7 +20,7 @@ from fragwi.parallel import ALL_CORES, Workers
 from fragwi.reading.labels import Labels
 from fragwi.reading.page import PageRecord
 from fragwi.storage.database import FORMAT_VERSION
-from fragwi.storage.files import replace_file
+from fragwi.storage.outputs import OutputKind
 from fragwi.storage.rows import Entry, real_place
 from fragwi.storage.store import GalleryPath, Store
 
@@ -176,11 +176,13 @@ def _fit_again(store: Store, method: dict[str, Any], workers: Workers) -> None:
     store.compact()
 
 
+# Its last two arrays, as the directory of the zip file names them.
+_EXPORT = OutputKind("an export", (".npz",), rb"sha256\.npy.{46,80}model\.npy")
+
+
 def export_gallery(gallery: Gallery, path: GalleryPath, *, overwrite: bool = False) -> None:
     """Write the vectors, labels and sources to a ``.npz`` file that `numpy.load` reads."""
-    path = Path(path)
-    if path.suffix.lower() != ".npz":
-        raise SettingsError(f"The name of an export ends in .npz, not {path.name!r}.")
+    path = _EXPORT.check(path)
     if path.exists() and not overwrite:
         raise SettingsError(f"{path} exists already; name another file, or ask to overwrite it.")
     pages, records = gallery.encodings, gallery.records
@@ -196,4 +198,4 @@ def export_gallery(gallery: Gallery, path: GalleryPath, *, overwrite: bool = Fal
         sha256=np.array([record.sha256 for record in records]),
         model=np.array(gallery.model_hash),
     )
-    replace_file(path, content.getbuffer())
+    _EXPORT.write(path, content.getbuffer())

@@ -9,7 +9,7 @@ from fragwi.casework.results import ExaminedPage
 from fragwi.gallery.searching import Search
 from fragwi.parallel import ALL_CORES, Workers
 from fragwi.reading.page import PageRecord, PageSource, page_name
-from fragwi.reporting.figures import check_plot_path, save_figure
+from fragwi.reporting.figures import PLOT, save_figure
 from fragwi.reporting.report.sheets import NotShown, View, read_again
 from fragwi.reporting.text import printable
 
@@ -29,7 +29,7 @@ def write_contact_sheet(
     """Draw to a PNG, SVG or PDF file. Returns how many pages had no room on it."""
     from matplotlib.figure import Figure
 
-    check_plot_path(Path(path))
+    PLOT.check(path)
     columns = min(max(len(result.matches) for result in found) + 1, _COLUMNS)
     tiles = _lay_out(found, columns)
     shown = [tile for tile in tiles if tile[0] < MOST_TILES]

@@ -7,7 +7,7 @@ import numpy as np
 
 from fragwi.gallery.grouping import Grouping
 from fragwi.matching.reranking import nearest_pages
-from fragwi.reporting.figures import check_plot_path, save_figure
+from fragwi.reporting.figures import PLOT, save_figure
 
 MOST_PAGES = 20_000
 _NUMBERED_GROUPS = 150
@@ -19,7 +19,7 @@ def write_group_map(grouping: Grouping, path: str | os.PathLike[str]) -> None:
     from matplotlib import colormaps
     from matplotlib.figure import Figure
 
-    check_plot_path(Path(path))
+    PLOT.check(path)
     total = len(grouping.groups)
     rows = np.sort(np.random.default_rng(0).permutation(total)[:MOST_PAGES])
     places, groups = map_places(grouping.vectors[rows]), grouping.groups[rows]

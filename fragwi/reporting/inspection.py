@@ -16,7 +16,7 @@ from fragwi.errors import SettingsError
 from fragwi.geometry.ink import Ink
 from fragwi.reading import Pages, list_pages, read_page
 from fragwi.reading.page import Box, Page
-from fragwi.reporting.figures import check_plot_path, save_figure
+from fragwi.reporting.figures import PLOT, save_figure
 
 _DOTS_PER_INCH = 120  # as figures are saved
 _PANEL_PIXELS = 1_500_000
@@ -73,7 +73,7 @@ class Inspection:
         path = Path(path)
         if path.exists() and os.path.exists(name := self.page.record.name) and path.samefile(name):  # noqa: PTH110
             raise SettingsError(f"{path} is the page itself, so it is not replaced.")
-        check_plot_path(path)
+        PLOT.check(path)
         panels, to_panel = self._panels()
         height, width = panels["Original"].shape[:2]
         columns = 1 if width > 3 * height else 4 if height > 3 * width else 2

@@ -8,11 +8,15 @@ from fragwi.evaluation.benchmark import Benchmark
 from fragwi.evaluation.sweeps import Sweep, SweepRow
 from fragwi.metrics.summary import Figure
 from fragwi.reporting.spreadsheet import csv_text
-from fragwi.storage.files import replace_file
+from fragwi.storage.outputs import OutputKind
 
 Table = tuple[list[str], list[list[Any]]]
 
 _SWEPT = ("top1", "hard2", "soft5", "map", "eer")
+_SWEEP_RECORDS = OutputKind("a sweep's table", (".csv",), rb"\Aseries,value,queries,left_out,top1,")
+_SWEEP_TABLE = OutputKind(
+    "a sweep's table", (".md",), rb"\A\| [a-z ]+ \| Top-1[^\n]*\n(\|[^\n]*\|\n)+\Z"
+)
 
 
 def percent(figure: Figure | None, *, interval: bool = False) -> str:
@@ -80,7 +84,12 @@ def markdown(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
     return "".join(f"| {' | '.join(map(str, line))} |\n" for line in lines)
 
 
+def check_sweep_tables(stem: Path) -> None:
+    _SWEEP_RECORDS.check(stem.with_suffix(".csv"))
+    _SWEEP_TABLE.check(stem.with_suffix(".md"))
+
+
 def write_sweep_tables(sweep: Sweep, rows: Sequence[SweepRow], stem: Path) -> None:
     """Write STEM.csv and STEM.md."""
-    replace_file(stem.with_suffix(".csv"), csv_text(*sweep_records(rows)).encode())
-    replace_file(stem.with_suffix(".md"), markdown(*sweep_table(sweep, rows)).encode())
+    _SWEEP_RECORDS.write(stem.with_suffix(".csv"), csv_text(*sweep_records(rows)).encode())
+    _SWEEP_TABLE.write(stem.with_suffix(".md"), markdown(*sweep_table(sweep, rows)).encode())

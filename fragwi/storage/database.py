@@ -8,7 +8,8 @@ import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from pathlib import Path
+from pathlib import Path, PurePath
+from urllib.parse import quote
 
 from fragwi.errors import GalleryError
 from fragwi.parallel import Workers
@@ -61,12 +62,18 @@ def check_place(path: Path, *, create: bool) -> None:
         raise GalleryError(f"The {absent} does not exist.")
 
 
+def file_address(path: PurePath) -> str:
+    """The URI of an absolute path. SQLite allows no host, so a share's goes in the path."""
+    rooted = path.as_posix() if path.as_posix().startswith("/") else f"/{path.as_posix()}"
+    return f"file://{quote(os.fsencode(rooted), safe='/:')}"
+
+
 @contextmanager
 def connect(path: Path, *, create: bool = False) -> Iterator[sqlite3.Connection]:
     """Open a gallery file. Text comes back as bytes, and SQLite's errors as `GalleryError`."""
     check_place(path, create=create)
     # Readers ask for write access too: the first after a crash rolls the journal back.
-    address = f"{path.resolve().as_uri()}?mode={'rwc' if create else 'rw'}"
+    address = f"{file_address(path.resolve())}?mode={'rwc' if create else 'rw'}"
     try:
         with closing(
             sqlite3.connect(address, _WAIT_SECONDS, isolation_level=None, uri=True)

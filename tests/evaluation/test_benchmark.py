@@ -162,7 +162,7 @@ def test_table_errors_and_curves(run_fragwi, labelled, tmp_path):
     ("words", "message"),
     [
         (["--plot", "writer-000/page-1.png"], "not replaced"),
-        (["--distances", "writer-000/page-1.png"], "ends in .npy"),
+        (["--distances", "d.png"], "ends in .npy"),
         (["--distances", "nowhere/d.npy"], "does not exist"),
         (["--whiten", "train"], "give --train"),
         (["--rerank", "--krnn", "3"], "whole chain"),
@@ -174,6 +174,15 @@ def test_wrong_usage(run_fragwi, labelled, monkeypatch, words, message):
     monkeypatch.chdir(labelled)
     done = run_fragwi("benchmark", ".", *words)
     assert (done.exit_code, message in done.stderr) == (2, True)
+
+
+def test_distances_replace_their_own_kind_alone(run_fragwi, labelled, tmp_path):
+    words = "benchmark", labelled, *QUICK, "--distances", (path := tmp_path / "d.npy")
+    assert [run_fragwi(*words).exit_code for _ in range(2)] == [0, 0]
+    np.save(path, mine := 2 * np.load(path))
+    done = run_fragwi(*words)
+    assert (done.exit_code, done.stdout) == (2, "") and "not replaced" in done.stderr
+    assert np.array_equal(np.load(path), mine)
 
 
 def test_pages_that_cannot_be_scored_are_refused_before_any_work(labelled):

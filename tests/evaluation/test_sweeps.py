@@ -83,6 +83,14 @@ def test_each_command_writes_its_tables_and_plot(
     assert cv2.imread(str(stem.with_suffix(".png"))).std() > 0
 
 
+@pytest.mark.parametrize("suffix", ["csv", "md", "png"])
+def test_a_users_file_in_the_folder_is_not_replaced(run_fragwi, labelled, tmp_path, suffix):
+    (tmp_path / f"sweep-size.{suffix}").write_text("my notes")
+    done = run_fragwi("sweep", "size", labelled, "--output", tmp_path)
+    assert done.exit_code == 2 and "not replaced" in done.stderr
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["my notes"]
+
+
 def test_a_bad_value_is_refused_before_the_first_run(run_fragwi, labelled, tmp_path):
     done = run_fragwi("sweep", "size", labelled, "--size", 9, "--size", 9000, "--output", tmp_path)
     assert done.exit_code == 2

@@ -319,7 +319,7 @@ def test_the_results_are_printed_although_the_report_fails(case, run_fragwi, tmp
     def full(*_):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr("fragwi.reporting.report.document.replace_file", full)
+    monkeypatch.setattr("fragwi.storage.outputs.replace_file", full)
     report = tmp_path / "report.html"
     ran = run_fragwi("identify", next(iter(case.truth)), "--known", case.known, "--report", report)
     assert ran.exit_code == 1

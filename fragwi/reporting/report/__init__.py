@@ -1,5 +1,5 @@
 """One offline HTML file that states and explains a result of `identify` or `compare`."""
 
-from fragwi.reporting.report.document import check_destination, write_report
+from fragwi.reporting.report.document import REPORT, write_report
 
-__all__ = ["check_destination", "write_report"]
+__all__ = ["REPORT", "write_report"]

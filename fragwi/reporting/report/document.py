@@ -11,7 +11,7 @@ import jinja2
 from markupsafe import Markup
 
 from fragwi.casework.results import PROPOSITIONS, Comparison, Identification
-from fragwi.errors import CaseError, SettingsError
+from fragwi.errors import SettingsError
 from fragwi.evidence.verbal import SCALE
 from fragwi.parallel import ALL_CORES, Workers, serial_blas
 from fragwi.reporting.report.agreement import Agreement, check_agreement
@@ -21,32 +21,10 @@ from fragwi.reporting.report.names import Names
 from fragwi.reporting.report.parts import EXAMPLES
 from fragwi.reporting.report.studies import Studies, study_case
 from fragwi.reporting.text import printable
-from fragwi.storage.files import replace_file
+from fragwi.storage.outputs import OutputKind
 
 _OPENING = b"<!doctype html>\n<!-- A report written by fragwi. -->"
-
-
-def check_destination(path: str | Path) -> None:
-    """Refuse a place where a report cannot go, or would replace anything but a report.
-
-    Call it before the work, so that a slip is not found out at the end.
-    """
-    path = Path(path)
-    if not path.parent.is_dir():
-        raise SettingsError(f"The report cannot be written: there is no folder {path.parent}.")
-    if path.exists() and not _is_report(path):
-        raise SettingsError(f"{path} exists and is not a fragwi report; name another file.")
-    if path.suffix.lower() not in (".html", ".htm"):
-        raise SettingsError(
-            f"The name of a report ends in .html, not {path.name!r}; a browser prints it to PDF."
-        )
-
-
-def _is_report(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return file.read(len(_OPENING)) in (_OPENING, b"")
+REPORT = OutputKind("a report", (".html", ".htm"), rb"\A" + _OPENING, "A browser prints it to PDF.")
 
 
 def write_report(
@@ -77,7 +55,7 @@ def write_report(
     -------
     The writer behind each code, which the file does not hold. Empty without `codes`.
     """
-    check_destination(path)
+    REPORT.check(path)
     if not isinstance(result, Identification | Comparison):
         raise SettingsError(
             f"A report needs all that identify or compare returned, not a {type(result).__name__}."
@@ -101,10 +79,7 @@ def write_report(
             written=datetime.now(UTC),
         )
     )
-    try:
-        replace_file(Path(path), _OPENING + html.encode())
-    except OSError as error:
-        raise CaseError(f"The report {path} cannot be written: {error.strerror}.") from error
+    REPORT.write(path, _OPENING + html.encode())
     return names.key
 
 
