@@ -1,5 +1,6 @@
 """`fragwi benchmark`"""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -60,21 +61,91 @@ def _list_sets(context: click.Context, _: click.Parameter, wanted: bool) -> None
     context.exit()
 
 
+post_options = options.gathered(
+    "steps",
+    {
+        "rerank": click.option(
+            "--rerank", is_flag=True, help="The best chain that uses the test collection."
+        ),
+        "whiten": click.option(
+            "--whiten", type=click.Choice(["train", "test"]), help="Fit PCA whitening on these."
+        ),
+        "components": click.option(
+            "--components",
+            default=256,
+            metavar="N",
+            show_default=True,
+            help="The most that --whiten keeps.",
+        ),
+        "krnn": click.option(
+            "--krnn", type=int, metavar="K", help="Average with the mutual K nearest pages."
+        ),
+    },
+)
+"""The arguments of `PostProcessing`."""
+
+result_options = options.gathered(
+    "outputs",
+    {
+        "distances": click.option(
+            "--distances", type=_OUTPUT, metavar="FILE.npy", help="Save the scored matrix."
+        ),
+        "plot": options.plot_option("the CMC and DET curves"),
+        "errors": click.option(
+            "--errors", is_flag=True, help="List the wrong answers under the table."
+        ),
+        "output_format": options.format_option,
+    },
+)
+"""The arguments of `Outputs`."""
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """How a result is to be shown. Its files are checked at once, before the work."""
+
+    output_format: str
+    errors: bool
+    distances: Path | None = None
+    plot: Path | None = None
+
+    def __post_init__(self) -> None:
+        from fragwi.evaluation.benchmark import DISTANCES
+
+        if self.distances:
+            DISTANCES.check(self.distances)
+
+    def show(self, result: "Benchmark") -> None:
+        from fragwi.evaluation.document import describe_benchmark
+        from fragwi.reading.page import page_name
+        from fragwi.reporting.curves import plot_benchmark
+        from fragwi.reporting.tables import benchmark_figures
+
+        if self.output_format == "json":
+            print_json(describe_benchmark(result))
+        elif self.output_format == "csv":
+            rows = [
+                (name, *(figure or (None,) * 3), result.post.transductive)
+                for name, figure in benchmark_figures(result).items()
+            ]
+            print_csv(("metric", "value", "low", "high", "transductive"), rows)
+            for sentence in (*result.fitted, *result.notes):
+                say(sentence)
+        else:
+            _print_result(result, self.errors)
+        for part, page in result.left_out:
+            fate = "Counted as a miss" if part == "questioned" else "Left out"
+            say(f"{fate}: {page_name(page)}. {page.reason}")
+        if self.distances:
+            result.save_distances(self.distances)
+        if self.plot:
+            plot_benchmark(result, self.plot)
+
+
 @click.command(cls=MethodCommand)
 @split_options
-@click.option("--rerank", is_flag=True, help="The best chain that uses the test collection.")
-@click.option("--whiten", type=click.Choice(["train", "test"]), help="Fit PCA whitening on these.")
-@click.option(
-    "--components",
-    default=256,
-    metavar="N",
-    show_default=True,
-    help="The most that --whiten keeps.",
-)
-@click.option("--krnn", type=int, metavar="K", help="Average with the mutual K nearest pages.")
-@click.option("--distances", type=_OUTPUT, metavar="FILE.npy", help="Save the scored matrix.")
-@options.plot_option("the CMC and DET curves")
-@click.option("--errors", is_flag=True, help="List the wrong answers under the table.")
+@post_options
+@result_options
 @click.option(
     "--list",
     is_flag=True,
@@ -83,20 +154,16 @@ def _list_sets(context: click.Context, _: click.Parameter, wanted: bool) -> None
     callback=_list_sets,
     help="Describe the public sets, and exit.",
 )
-@options.format_option
 @options.jobs_option
 @options.scheduler_option
 @method_options
 def benchmark(
     pages: dict[str, Any],
-    distances: Path | None,
-    plot: Path | None,
-    errors: bool,
-    output_format: str,
+    steps: dict[str, Any],
+    outputs: dict[str, Any],
     jobs: int | None,
     scheduler: str | None,
     method: dict[str, Any],
-    **steps: Any,
 ) -> None:
     """Measure a method on labelled pages.
 
@@ -104,43 +171,18 @@ def benchmark(
     public set. The default protocol is leave-one-out.
     """
     from fragwi.backends.presets import make_backend
-    from fragwi.evaluation.benchmark import DISTANCES, backend_for, run_benchmark
-    from fragwi.evaluation.document import describe_benchmark
+    from fragwi.evaluation.benchmark import backend_for, run_benchmark
     from fragwi.evaluation.postprocessing import PostProcessing
     from fragwi.evaluation.protocols import make_split
-    from fragwi.reading.page import page_name
-    from fragwi.reporting.curves import plot_benchmark
-    from fragwi.reporting.tables import benchmark_figures
 
     # All that can be refused is refused before the long work.
     make_backend(**method)
-    post = PostProcessing(**steps)
-    if distances:
-        DISTANCES.check(distances)
-
+    post, output = PostProcessing(**steps), Outputs(**outputs)
     with workers_with_progress(jobs, scheduler) as workers:
         split = make_split(**pages, workers=workers)
         result = run_benchmark(split, backend_for(split, **method), post=post, workers=workers)
-    if output_format == "json":
-        print_json(describe_benchmark(result))
-    elif output_format == "csv":
-        rows = [
-            (name, *(figure or (None,) * 3), post.transductive)
-            for name, figure in benchmark_figures(result).items()
-        ]
-        print_csv(("metric", "value", "low", "high", "transductive"), rows)
-        for sentence in (*result.fitted, *result.notes):
-            say(sentence)
-    else:
-        _print_result(result, errors)
-    for part, page in result.left_out:
-        fate = "Counted as a miss" if part == "questioned" else "Left out"
-        say(f"{fate}: {page_name(page)}. {page.reason}")
-    if distances:
-        result.save_distances(distances)
-    if plot:
-        plot_benchmark(result, plot)
-    if any(page.record is None for _, page in result.left_out):
+    output.show(result)
+    if result.unreadable:
         raise click.exceptions.Exit(1)
 
 
@@ -150,7 +192,7 @@ def _print_result(result: "Benchmark", errors: bool) -> None:
 
     split, summary = result.split, result.summary
     lines = [
-        f"Preset {result.model.backend.name}, protocol {split.name}: "
+        f"{result.method}, protocol {split.name}: "
         f"{len(summary.rankings.rows)} queries against {len(split.searched)} pages.",
         *result.fitted,
         *result.notes,
@@ -165,7 +207,7 @@ def _print_result(result: "Benchmark", errors: bool) -> None:
     print_table(*ranks_table(result))
     if split.protocol.published:
         click.echo()
-        caution = "" if split.comparable else ", from other pages and so not comparable"
+        caution = "" if result.comparable else ", from other pages and so not comparable"
         print_table(*published_table(result), title=f"Published figures{caution}:")
     if errors:
         rows = [

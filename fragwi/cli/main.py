@@ -15,7 +15,7 @@ from fragwi.version import __version__
 # Each is the function of that name in the module of that name.
 COMMANDS = (
     *("demo", "identify", "compare", "inspect", "enroll", "search", "cluster", "gallery"),
-    *("prepare", "validate", "reproduce", "benchmark", "sweep"),
+    *("prepare", "validate", "reproduce", "benchmark", "score", "sweep"),
 )
 
 

@@ -32,12 +32,14 @@ DISTANCES = OutputKind("a matrix of distances", (".npy",), _MARK + rb"\Z")
 
 @dataclass(frozen=True, eq=False)
 class Benchmark:
-    """The result of `run_benchmark`.
+    """The result of `run_benchmark`, `score_vectors` or `score_distances`.
 
     Attributes
     ----------
+    model
+        None for vectors or distances that another program made.
     distances
-        float32 [questioned, searched] in the split's order: finite, and lower is closer. Pairs
+        [questioned, searched] in the split's order: finite, and lower is closer. Pairs
         that cannot be compared are farther than all others.
     writer_top
         Top-N when writers are scored from all their known pages, as `identify` does. None in
@@ -49,7 +51,7 @@ class Benchmark:
     """
 
     split: Split
-    model: Model
+    model: Model | None
     post: PostProcessing
     distances: np.ndarray
     summary: Summary
@@ -57,6 +59,19 @@ class Benchmark:
     fitted: tuple[str, ...]
     notes: tuple[str, ...]
     left_out: tuple[tuple[str, LeftOut], ...]  # each with its part: train, known or questioned
+
+    @property
+    def method(self) -> str:
+        return f"Preset {self.model.backend.name}" if self.model else "Your own results"
+
+    @property
+    def unreadable(self) -> list[LeftOut]:
+        return [page for _, page in self.left_out if self.model and page.record is None]
+
+    @property
+    def comparable(self) -> bool:
+        """Whether the figures may be set beside the protocol's published ones."""
+        return self.split.comparable and bool(self.split.protocol.published) and not self.unreadable
 
     def save_distances(self, path: str | Path) -> None:
         """Write a ``.npy`` file. No file is replaced but one that this wrote."""
@@ -97,7 +112,7 @@ def run_benchmark(
     """
     if post.whiten == "train" and not (split.train or split.known):
         raise SettingsError("--whiten train needs training pages: give --train.")
-    _check_size(split, post)
+    check_size(split, post)
     sources = {
         "train": split.train,
         "known": split.known,
@@ -127,8 +142,7 @@ def run_benchmark(
     distances = np.full((len(split.questioned), len(split.searched)), np.nan, np.float32)
     distances[np.ix_(asked.rows, searched.rows)] = 1 - similarities
     truth = writers_of(split.questioned)
-    summary = summarise(distances, truth, writers_of(split.known) or None)
-    np.nan_to_num(distances, copy=False, nan=float(np.nanmax(distances, initial=1)) + 1)
+    summary = score_split(split, distances)
 
     writer_top = None
     if split.known and not post:
@@ -145,7 +159,15 @@ def run_benchmark(
     return Benchmark(split, model, post, distances, summary, writer_top, fitted, notes, left_out)
 
 
-def _check_size(split: Split, post: PostProcessing) -> None:
+def score_split(split: Split, distances: np.ndarray) -> Summary:
+    """Score `distances` with NaN for pairs that cannot be compared, then make those the largest."""
+    summary = summarise(distances, writers_of(split.questioned), writers_of(split.known) or None)
+    largest = float(np.nanmax(distances, initial=1))
+    np.nan_to_num(distances, copy=False, nan=2 * largest)
+    return summary
+
+
+def check_size(split: Split, post: PostProcessing) -> None:
     pages, pairs = len(split.known + split.questioned), len(split.searched) * len(split.questioned)
     if pairs > MOST_PAIRS:
         raise CaseError(f"A benchmark scores at most {MOST_PAIRS:,} pairs of pages, not {pairs:,}.")
@@ -214,15 +236,7 @@ def _what_was_fitted(
     sample = f"{backend.fit_pages} of " if count > backend.fit_pages else ""
     fitted = f"The model was fitted on {sample}the {count} {kind} pages"
     if part == "questioned":
-        sentences = [f"{fitted} themselves, without their labels."]
+        fitted += " themselves, without their labels."
     else:
-        sentences = [f"{fitted}, and was given all {count} with their labels as its background."]
-    if post.whiten:
-        own = kind if post.whiten == "train" else "test"
-        sentences.append(f"PCA whitening was fitted on the {own} pages, without their labels.")
-    if post.krnn or post.rerank:
-        chain = f"kRNN with k = {post.krnn}" if post.krnn else "Reranking"
-        sentences.append(f"{chain} used all the test pages, without their labels.")
-    if post.transductive:
-        sentences.append("The result is transductive: each distance depends on the other pages.")
-    return tuple(sentences)
+        fitted += f", and was given all {count} with their labels as its background."
+    return (fitted, *post.sentences(kind))

@@ -28,6 +28,9 @@ class Protocol:
         The name of a manifest in the download's folder, unless the user gives another.
     paper_settings
         What the fragment paper changed for this set. Only the preset ``paper`` takes them.
+    counts
+        The ``pages`` and ``writers`` of each part on which the published figures rest. A part
+        that is not named has none. Without ``pages``, no run is comparable.
     published
         Each is a ``method`` with its figures in percent.
     """
@@ -40,6 +43,7 @@ class Protocol:
     train_manifest: str | None = None
     questioned_manifest: str | None = None
     paper_settings: dict[str, Any] = field(default_factory=dict)
+    counts: dict[str, dict[str, int]] = field(default_factory=dict)
     published: list[dict[str, Any]] = field(default_factory=list)
 
 
@@ -63,6 +67,8 @@ class DataManifest:
         A file of the download whose first two columns are page and writer.
     prefer
         The pattern of the copy to use when a page is there twice.
+    blank
+        Pages that their writers left empty. They count among `pages`, and are never used.
     crop
         ``between-rules`` or a box: where the handwriting is on a printed form.
     """
@@ -79,6 +85,7 @@ class DataManifest:
     pages: int | None = None
     writer_table: str | None = None
     prefer: str = ""
+    blank: list[str] = field(default_factory=list)
     crop: str | list[int] | None = None
     default_protocol: str = "leave-one-out"
 

@@ -6,7 +6,6 @@ from typing import Any
 
 from fragwi.backends.presets import model_hash, settings_of
 from fragwi.evaluation.benchmark import Benchmark
-from fragwi.evaluation.protocols import Sources, writers_of
 from fragwi.metrics.summary import Figure
 from fragwi.reading.page import LeftOut, PageSource
 from fragwi.version import __version__
@@ -14,7 +13,7 @@ from fragwi.version import __version__
 
 def describe_benchmark(result: Benchmark) -> dict[str, Any]:
     """All figures are fractions, and `intervals` has the same shape as `metrics`."""
-    split, summary, backend = result.split, result.summary, result.model.backend
+    split, summary, model = result.split, result.summary, result.model
     figures = {
         "map": summary.map,
         "top1": summary.top[1],
@@ -28,14 +27,14 @@ def describe_benchmark(result: Benchmark) -> dict[str, Any]:
         "fragwi": __version__,
         "dataset": split.manifest.name if split.manifest else None,
         "protocol": split.name,
-        "preset": backend.name,
-        "settings": settings_of(backend),
-        "model_hash": model_hash(result.model),
+        "preset": model and model.backend.name,
+        "settings": model and settings_of(model.backend),
+        "model_hash": model and model_hash(model),
         "post_processing": asdict(result.post),
         "transductive": result.post.transductive,
         "fitted": list(result.fitted),
         "notes": list(result.notes),
-        "parts": {name: _count(getattr(split, name)) for name in ("train", "known", "questioned")},
+        "parts": split.counts,
         "shared_writers": split.shared_writers,
         "queries": len(summary.rankings.rows),
         "metrics": _each(figures, 0),
@@ -47,7 +46,7 @@ def describe_benchmark(result: Benchmark) -> dict[str, Any]:
             }
             for row in split.protocol.published
         ],
-        "comparable_with_published": split.comparable and bool(split.protocol.published),
+        "comparable_with_published": result.comparable,
         "left_out": [
             {**_page(page), "part": part, "reason": page.reason} for part, page in result.left_out
         ],
@@ -73,10 +72,6 @@ def list_errors(result: Benchmark) -> list[dict[str, Any]]:
 
 def _page(page: PageSource | LeftOut) -> dict[str, Any]:
     return {"path": page.name, "page": page.number, "region": page.region, "writer": page.writer}
-
-
-def _count(pages: Sources) -> dict[str, int]:
-    return {"pages": len(pages), "writers": len(set(writers_of(pages)) - {None})}
 
 
 def _each(figures: Mapping[Any, Any] | Figure | None, part: int | slice) -> Any:

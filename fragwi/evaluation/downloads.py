@@ -45,12 +45,16 @@ def find_pages(manifest: DataManifest, root: Path, use_layout: bool) -> dict[str
     return pages
 
 
+def is_blank(manifest: DataManifest, page: PageSource) -> bool:
+    return Path(page.name).stem.startswith(tuple(manifest.blank))
+
+
 def shortfall(manifest: DataManifest, pages: Sequence[PageSource]) -> str | None:
-    """A sentence on how the pages differ in number from the whole set, if they do."""
+    """A sentence on how the written pages differ in number from the whole set, if they do."""
     writers = len({page.writer for page in pages})
     counts = [(writers, manifest.writers, "writers")]
     if manifest.pages:
-        counts.insert(0, (len(pages), manifest.pages, "pages"))
+        counts.insert(0, (len(pages), manifest.pages - len(manifest.blank), "pages"))
     if all(found == whole for found, whole, _ in counts):
         return None
     if any(found > whole for found, whole, _ in counts):

@@ -51,17 +51,38 @@ class PostProcessing:
     def vectors(self, model: Model, test: Encodings, train: Encodings | None) -> np.ndarray:
         """Unit vectors of the `test` pages, whose dot products are their similarities."""
         if self.whiten:
-            sample = train if self.whiten == "train" and train is not None else test
-            if len(sample) < 4:
-                raise CaseError(f"Whitening needs at least 4 pages to fit on, not {len(sample)}.")
-            # Whitened along all their own axes, pages are all equally far apart.
-            most = len(test) // 2 if sample is test else len(sample)
-            vectors = Whitening.fit(sample.vectors, min(self.components, most)).apply(test.vectors)
-        else:
-            vectors = factorise(model.similarities(test, test, train))
+            return self.reranked(
+                self.whitened(test.vectors, None if train is None else train.vectors)
+            )
+        return self.reranked(factorise(model.similarities(test, test, train)))
+
+    def whitened(self, test: np.ndarray, train: np.ndarray | None) -> np.ndarray:
+        sample = train if self.whiten == "train" and train is not None else test
+        if len(sample) < 4:
+            raise CaseError(f"Whitening needs at least 4 pages to fit on, not {len(sample)}.")
+        # Whitened along all their own axes, pages are all equally far apart.
+        most = len(test) // 2 if sample is test else len(sample)
+        return Whitening.fit(sample, min(self.components, most)).apply(test)
+
+    def reranked(self, vectors: np.ndarray) -> np.ndarray:
         if self.krnn:
             return krnn(vectors, neighbours=self.krnn)
         return rerank(vectors) if self.rerank else vectors
+
+    def sentences(self, training: str) -> tuple[str, ...]:
+        """What was fitted on which pages. `training` is the word for those that train."""
+        sentences = []
+        if self.whiten:
+            own = training if self.whiten == "train" else "test"
+            sentences.append(f"PCA whitening was fitted on the {own} pages, without their labels.")
+        if self.krnn or self.rerank:
+            chain = f"kRNN with k = {self.krnn}" if self.krnn else "Reranking"
+            sentences.append(f"{chain} used all the test pages, without their labels.")
+        if self.transductive:
+            sentences.append(
+                "The result is transductive: each distance depends on the other pages."
+            )
+        return tuple(sentences)
 
 
 NO_POST_PROCESSING = PostProcessing()

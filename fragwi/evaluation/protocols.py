@@ -17,7 +17,7 @@ from fragwi.evaluation.catalogue import (
     data_manifests,
 )
 from fragwi.evaluation.cutting import crop_form, halves
-from fragwi.evaluation.downloads import find_pages, searched_path, shortfall
+from fragwi.evaluation.downloads import find_pages, is_blank, searched_path, shortfall
 from fragwi.matching.writers import rows_by_writer
 from fragwi.parallel import ALL_CORES, Workers
 from fragwi.reading import Pages, list_pages
@@ -38,7 +38,7 @@ class Split:
         The rows and the columns of the distances. Leave-one-out has no known pages: each
         questioned page is searched for among the others.
     comparable
-        Whether these are all the pages on which the protocol's published figures rest.
+        Whether each part has as many pages and writers as the protocol declares.
     """
 
     name: str
@@ -53,6 +53,14 @@ class Split:
     @property
     def searched(self) -> Sources:
         return self.known or self.questioned
+
+    @property
+    def counts(self) -> dict[str, dict[str, int]]:
+        parts = {"train": self.train, "known": self.known, "questioned": self.questioned}
+        return {
+            name: {"pages": len(pages), "writers": len(set(writers_of(pages)) - {None})}
+            for name, pages in parts.items()
+        }
 
     @property
     def shared_writers(self) -> list[str]:
@@ -115,15 +123,17 @@ def make_split(
         pages = listed(dataset if root is None else root)
         paths = {page: searched_path(Path(page.name)) for page in pages}
 
+    if manifest and (blank := [page for page in paths if is_blank(manifest, page)]):
+        paths = {page: path for page, path in paths.items() if page not in blank}
+        names = ", ".join(Path(page.name).name for page in blank)
+        passed_over.append(f"Left out, as their writer left them blank: {names}.")
+
     def matching(pattern: str | None) -> Sources:
         if pattern is None:
             return ()
         used = (page for page, path in paths.items() if re.search(rules.only, path))
         return tuple(page for page in used if re.search(pattern, paths[page]))
 
-    as_declared = (train is None or bool(rules.train_manifest)) and (
-        questioned is None or bool(rules.questioned_manifest)
-    )
     if rules.train_manifest and train is None:
         raise SettingsError(
             f"The protocol {name} needs --train: a manifest of {rules.train_manifest}."
@@ -166,17 +176,33 @@ def make_split(
         pool, asked = _two_pages(pool, workers)
     elif questioned is None and rules.questioned is None:
         pool, asked = _last_questioned(pool)
-    found = tuple(filter(None, notes))
-    comparable = not found and as_declared
-    split = Split(name, rules, asked, pool, training, manifest, comparable, (*passed_over, *found))
-    _check_labels_suffice(split)
+    split = Split(name, rules, asked, pool, training, manifest)
+    check_labels_suffice(split)
+    if differences := _differences(split):
+        notes.append(f"Not comparable with the published figures: {'; '.join(differences)}.")
     if shared := split.shared_writers:
-        note = (
+        notes.append(
             f"{len(shared)} writer label(s) occur in both the training and the test pages, such "
             f"as {shared[0]!r}. If they are the same people, the figures run high."
         )
-        return replace(split, notes=(*split.notes, note))
-    return split
+    comparable = bool(rules.counts) and not differences
+    return replace(split, comparable=comparable, notes=(*passed_over, *filter(None, notes)))
+
+
+def _differences(split: Split) -> list[str]:
+    """A clause for each part whose counts are not the protocol's."""
+
+    def spelled(counts: dict[str, int]) -> str:
+        return (
+            f"{counts.get('pages', 'an unstated number of')} pages by {counts['writers']} writers"
+        )
+
+    return [
+        f"the {part} part has {spelled(found)}, and theirs {spelled(declared)}"
+        for part, found in split.counts.items()
+        for declared in [split.protocol.counts.get(part, {"pages": 0, "writers": 0})]
+        if split.protocol.counts and found != declared
+    ]
 
 
 def _manifest_of(dataset: Pages, root: object) -> DataManifest | None:
@@ -231,7 +257,7 @@ def _two_pages(pages: Sources, workers: Workers) -> tuple[Sources, Sources]:
     return tuple(pair[0] for pair in pairs), tuple(pair[1] for pair in pairs)
 
 
-def _check_labels_suffice(split: Split) -> None:
+def check_labels_suffice(split: Split) -> None:
     counts = Counter(writer for writer in writers_of(split.searched) if writer is not None)
     if len(counts) < 2:
         raise CaseError(

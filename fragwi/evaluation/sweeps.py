@@ -112,9 +112,8 @@ def run_sweep(
         if not (resumed := file.exists()):
             reusing = _keeping_keypoints(cast(PaperBackend, backend), folder / "keypoints")
             result = run_benchmark(split, reusing, workers=workers)
-            for _, page in result.left_out:
-                if page.record is None:
-                    raise ReadError(page.reason)
+            if result.unreadable:
+                raise ReadError(result.unreadable[0].reason)
             run = {
                 "settings": settings_of(backend),
                 "figures": result.summary.figures,

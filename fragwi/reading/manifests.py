@@ -79,8 +79,8 @@ def is_manifest(path: Path, head: bytes) -> bool:
     return b"\0" not in head and _find_header(head.decode("utf-8-sig", "replace")) is not None
 
 
-def read_manifest(path: Path) -> list[Row]:
-    """The rows that are not empty, in order."""
+def read_manifest(path: Path, required: str = "path") -> list[Row]:
+    """The rows that are not empty, in order, below a header with the `required` column."""
     with naming_failures(str(path)):
         data = path.read_bytes()
     advice = "save it from the spreadsheet as 'CSV UTF-8'"
@@ -91,7 +91,9 @@ def read_manifest(path: Path) -> list[Row]:
         raise ReadError(f"{path} is not UTF-8 text (see line {line}): {advice}.") from error
     if "\0" in text:
         raise ReadError(f"{path} is not UTF-8 text: {advice}.")
-    if (found := _find_header(text)) is None:
+    if (found := _find_header(text, required)) is None:
+        if required != "path":
+            raise ReadError(f"{path} needs a header with a column {required!r}.")
         raise ReadError(
             f"{path} is not an image, nor a manifest: that needs a header with a column 'path', "
             "and 'writer' if the pages have labels."
@@ -101,14 +103,14 @@ def read_manifest(path: Path) -> list[Row]:
     raise ReadError(f"{path} lists no pages below its header.")
 
 
-def _find_header(text: str) -> tuple[int, str] | None:
+def _find_header(text: str, required: str = "path") -> tuple[int, str] | None:
     """How many lines come before the header, and the delimiter."""
     best, most = None, 0
     for index, line in enumerate(islice(io.StringIO(text, newline=""), _TITLE_LINES)):
         for delimiter in _DELIMITERS:
             names = _column_names(next(csv.reader([line[:65536]], **_dialect(delimiter)), []))
             known = len(set(names).intersection(_OUR_COLUMNS))
-            if "path" in names and known > most:
+            if required in names and known > most:
                 best, most = (index, delimiter), known
     return best
 

@@ -72,7 +72,7 @@ def plot_sweep(sweep: Sweep, rows: Sequence[SweepRow], path: Path) -> None:
 
 
 def _title(result: Benchmark) -> str:
-    words = [f"preset {result.model.backend.name}", result.split.name]
+    words = [result.method, result.split.name]
     return ", ".join(words + ["transductive"] * result.post.transductive)
 
 

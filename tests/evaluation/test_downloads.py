@@ -1,14 +1,18 @@
 """Synthetic trees with the real sets' names. Their pages are blank: nothing is encoded here."""
 
+from pathlib import Path
+
 import cv2
 import numpy as np
 import pytest
 
 from fragwi.errors import ReadError, SettingsError
+from fragwi.evaluation import downloads, protocols
 from fragwi.evaluation.benchmark import backend_for
 from fragwi.evaluation.catalogue import data_manifest, data_manifests
 from fragwi.evaluation.downloads import shortfall
 from fragwi.evaluation.protocols import make_split
+from fragwi.parallel import Workers
 from fragwi.reading.page import PageSource
 
 BLANK = cv2.imencode(".png", np.full((40, 40), 255, np.uint8))[1].tobytes()
@@ -51,7 +55,7 @@ def test_iam_takes_two_pages_or_two_halves_and_says_that_it_is_a_subset(iam):
     )
     upper, lower = split.known[1].region, split.questioned[1].region
     assert (upper.top, upper.height, lower.top + lower.height) == (0, lower.top, 40)
-    assert split.notes == ("This is a subset of iam: 6 of 1539 pages and 3 of 657 writers.",)
+    assert split.notes[0] == "This is a subset of iam: 6 of 1539 pages and 3 of 657 writers."
     assert not split.comparable
 
 
@@ -207,6 +211,68 @@ def test_only_a_whole_set_goes_without_a_note():
     assert shortfall(data_manifest("bfl"), pages[:945]) is None
     assert "944 of 945 pages" in shortfall(data_manifest("bfl"), pages[:944])
     assert "another release" in shortfall(data_manifest("bfl"), pages)
+
+
+@pytest.fixture
+def names_only(monkeypatch, tmp_path):
+    """A split of a whole download, of which only the names exist."""
+    monkeypatch.setattr(protocols, "crop_form", lambda page, crop: page)
+
+    def split(name, files, **choices):
+        monkeypatch.setattr(downloads, "walk", lambda root: [root / file for file in files])
+        monkeypatch.setattr(Path, "resolve", lambda path: path)
+        return make_split(name, root=tmp_path, workers=Workers(1), **choices)
+
+    return split
+
+
+@pytest.mark.parametrize(
+    ("train", "test", "comparable"),
+    [
+        ("train/binarized", "test/binarized", True),
+        ("Training", "Training/test", True),
+        ("", "", False),
+    ],
+)
+def test_historical_wi_is_comparable_only_with_its_training_pages(
+    names_only, train, test, comparable
+):
+    files = [Path(train, f"{n // 3}-IMG_{n}.png") for n in range(1182)]
+    files += [Path(test, f"{1000 + n // 5}-IMG_{n}.png") for n in range(3600)]
+    split = names_only("historical-wi", files)
+    assert (split.comparable, len(split.train)) == (comparable, 1182 * comparable)
+    reason = "the train part has 0 pages by 0 writers, and theirs 1182 pages by 394 writers"
+    assert (reason in " ".join(split.notes)) != comparable
+
+
+def test_iam_with_three_training_forms_is_not_comparable(names_only, tmp_path):
+    forms = {f"a{n // 1000:02}-{n % 1000:03}": n % 657 for n in range(1539)}
+    (tmp_path / "forms.txt").write_text("".join(f"{form} {n}\n" for form, n in forms.items()))
+    files = [f"{form}.png" for form in forms]
+    train = {str(n): tree(tmp_path, [files[n]]) / files[n] for n in range(3)}
+    split = names_only("iam", [*files, "forms.txt"], protocol="vlac-paper", train=train)
+    assert not split.comparable
+    assert "3 pages by 3 writers, and theirs 747 pages by 283 writers" in split.notes[0]
+    assert names_only("iam", [*files, "forms.txt"], protocol="fragment-paper").comparable
+
+
+@pytest.mark.parametrize("protocol", ["vlac-paper", "fragment-paper"])
+def test_cvl_is_whole_with_or_without_its_two_blank_pages(names_only, protocol):
+    texts = {writer: "1234678" if writer < 227 else "12346" for writer in range(200, 510)}
+    files = {f"{writer:04}-{text}-cropped.tif" for writer in texts for text in texts[writer]}
+    blank = {"0431-3-cropped.tif", "0431-4-cropped.tif"}
+    assert len(files) == 1604
+    for download in (files, files - blank):
+        split = names_only("cvl", download, protocol=protocol)
+        assert split.comparable
+        assert blank.isdisjoint(page.image.name for page in split.known + split.questioned)
+    assert not names_only("cvl", files - {"0432-1-cropped.tif"}, protocol=protocol).comparable
+    assert not names_only("cvl", files, protocol=protocol, max_writers=200).comparable
+
+
+def test_published_figures_come_with_their_counts():
+    for each in data_manifests().values():
+        assert all(own.counts for own in each.protocols.values() if own.published), each.name
 
 
 def test_a_default_protocol_is_always_leave_one_out():

@@ -1,5 +1,9 @@
 import numpy as np
 import pytest
+from lir.algorithms.bayeserror import elub
+from lir.data.models import LLRData
+from lir.metrics import cllr as lir_cllr
+from lir.metrics import cllr_min
 from sklearn.isotonic import IsotonicRegression
 
 from fragwi.errors import CaseError
@@ -28,6 +32,22 @@ def test_minimum_cllr_is_that_of_an_isotonic_fit(seed):
     expected = -(np.log2(chance[:40]).mean() + np.log2(1 - chance[40:]).mean()) / 2
     assert minimum_cllr(same, different) == pytest.approx(expected)
     assert expected < cllr(same, different)
+
+
+@pytest.mark.parametrize(("apart", "spread"), [(0.5, 0.7), (2, 1.3), (3, 3), (5, 1)])
+@pytest.mark.parametrize("counts", [(30, 400), (200, 200)])
+def test_costs_and_bounds_agree_with_lir(apart, spread, counts):
+    random = np.random.default_rng(0)
+    same, different = (
+        random.normal(apart, spread, counts[0]),
+        random.normal(-apart, spread, counts[1]),
+    )
+    ratios, labels = np.r_[same, different], np.repeat([1, 0], counts)
+    theirs = LLRData(features=ratios, labels=labels)
+    assert cllr(same, different) == pytest.approx(lir_cllr(theirs))
+    assert minimum_cllr(same, different) == pytest.approx(cllr_min(theirs), abs=1e-9)
+    # Both walk in steps of 0.01.
+    assert empirical_bounds(same, different) == pytest.approx(elub(ratios, labels), abs=0.0101)
 
 
 def test_a_ratio_of_one_misleads_nobody():
