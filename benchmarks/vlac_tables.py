@@ -1,10 +1,11 @@
 """Our versions of tables 2 and 3 of the VLAC paper, with the character error rate.
 
     python benchmarks/vlac_tables.py MANIFEST [--recognizer FILE] [--features FILE]
-    python benchmarks/vlac_tables.py MANIFEST --write-training-manifest train.csv
+    python benchmarks/vlac_tables.py MANIFEST --write-split FOLDER
 
 MANIFEST has the columns path, writer and text. In sorted order, the first, third, ... writers are
 for training and selection, and the others are tested leave-one-out. Each page is read once.
+--write-split writes these two parts as train.csv and test.csv.
 """
 
 import argparse
@@ -128,14 +129,16 @@ def main() -> None:
     parser.add_argument("manifest", type=Path)
     parser.add_argument("--recognizer")
     parser.add_argument("--features")
-    parser.add_argument("--write-training-manifest", type=Path)
+    parser.add_argument("--write-split", type=Path, metavar="FOLDER")
     options = parser.parse_args()
     sources = list_pages(options.manifest.resolve()).sources
     training = set(sorted({source.writer for source in sources})[::2])
-    if options.write_training_manifest:
-        rows = [(s.name, s.writer, s.columns["text"]) for s in sources if s.writer in training]
-        with options.write_training_manifest.open("x", encoding="utf-8", newline="") as file:
-            csv.writer(file).writerows([("path", "writer", "text"), *rows])
+    if options.write_split:
+        for name, trains in (("train.csv", True), ("test.csv", False)):
+            part = [source for source in sources if (source.writer in training) == trains]
+            rows = [(source.name, source.writer, source.columns["text"]) for source in part]
+            with (options.write_split / name).open("x", encoding="utf-8", newline="") as file:
+                csv.writer(file).writerows([("path", "writer", "text"), *rows])
         return
     backend = make_backend("vlac", recognizer=options.recognizer, features=options.features)
     forms = list(ALL_CORES.map(partial(read_form, backend), sources))

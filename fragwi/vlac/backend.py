@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from fragwi.backends.checks import names, share, whole
+from fragwi.backends.presets import added_setting
 from fragwi.backends.protocol import State
 from fragwi.backends.robust import STEPS
 from fragwi.cleaning import REVISION
@@ -16,6 +17,7 @@ from fragwi.errors import GalleryError, SettingsError
 from fragwi.parallel import ALL_CORES, Workers
 from fragwi.reading.page import Page
 from fragwi.vlac import fitting, hub, registry
+from fragwi.vlac.binarization import BINARIZATIONS
 from fragwi.vlac.layout import page_lines
 from fragwi.vlac.local import FRAGMENT_LENGTH
 from fragwi.vlac.model import LocalSpace, VlacModel
@@ -56,6 +58,8 @@ class VlacBackend:
         paper's plain cosine with the nearest page, and the default without normalization.
     skip
         Cleaning steps to leave out.
+    binarization
+        own, or the paper's sauvola.
     """
 
     recognizer: str = _UNSET
@@ -68,6 +72,7 @@ class VlacBackend:
     classifier: str = _UNSET
     skip: tuple[str, ...] = ()
     seed: int = 0
+    binarization: str = added_setting("own", formerly="own")
 
     name: ClassVar[str] = "vlac"
     fit_pages: ClassVar[int] = 400
@@ -84,6 +89,7 @@ class VlacBackend:
         features = setting("features", registry.from_environment("features") or FRAGMENTS)
         usual = {"vlac": 32 if features == FRAGMENTS else 1, "vlad": 50, "sum": 1}
         (aggregation,) = names("aggregation", [self.aggregation], AGGREGATIONS)
+        names("binarization", [self.binarization], BINARIZATIONS)
         store("ablate", names("ablate", self.ablate, ABLATIONS))
         store("skip", names("skip", self.skip, STEPS))
         store("prototypes", whole("prototypes", setting("prototypes", usual[aggregation]), 1, 256))
@@ -146,7 +152,8 @@ class VlacBackend:
 
     def extract(self, page: Page) -> VlacWriting:
         networks = self.networks()
-        return extract_writing(*page_lines(page, skip=self.skip), *networks, skip=self.skip)
+        ink, lines = page_lines(page, skip=self.skip, binarization=self.binarization)
+        return extract_writing(ink, lines, *networks, skip=self.skip)
 
     def fit(
         self,

@@ -14,7 +14,6 @@ from fragwi.parallel import Workers, serial_blas
 from fragwi.vlac import selection
 from fragwi.vlac.aggregation import fit_prototypes
 from fragwi.vlac.model import WHOLE_PAGE, LocalSpace, VlacModel, blocks_of
-from fragwi.vlac.scoring import LEAST_SHARED
 from fragwi.vlac.writing import VlacWriting
 
 if TYPE_CHECKING:
@@ -22,6 +21,8 @@ if TYPE_CHECKING:
 
 _SPACE_SAMPLE = 20_000
 _PROTOTYPE_SAMPLE = 200_000
+# A script may have thousands of characters, whose encodings would not all fit in memory.
+_JUDGED_AT_ONCE = 128
 
 
 def fit(
@@ -30,19 +31,29 @@ def fit(
     writers: Sequence[str | None],
     workers: Workers,
 ) -> VlacModel:
-    frequent = selection.by_frequency(writing.labels for writing in writings)
     chooses = not backend.whole_page and "selection" not in backend.ablate
-    by_precision = chooses and selection.can_select(writers)
-    if backend.whole_page:
-        alphabet: tuple[str, ...] = (WHOLE_PAGE,)
-    elif chooses:
-        most = selection.TRIED_CHARACTERS if by_precision else selection.FREQUENT_CHARACTERS
-        alphabet = frequent[:most]
-    else:
-        alphabet = frequent
+    if chooses and selection.can_select(writers):
+        ranked = fit_ranked(backend, writings, writers, workers)
+        return ranked.take(range(selection.kept_count(ranked.precisions, backend.tau)))
+    most = selection.FREQUENT_CHARACTERS if chooses else selection.MOST_CHARACTERS
+    frequent = selection.by_frequency(writing.labels for writing in writings)[:most]
+    with serial_blas():
+        alphabet = (WHOLE_PAGE,) if backend.whole_page else frequent
+        return _with_prototypes(backend, alphabet, writings, workers)
+
+
+def fit_ranked(
+    backend: "VlacBackend",
+    writings: Sequence[VlacWriting],
+    writers: Sequence[str | None],
+    workers: Workers,
+) -> VlacModel:
+    """A model of every character, in the order of the mAP that each reaches alone."""
+    alphabet = selection.by_frequency(writing.labels for writing in writings)
     with serial_blas():
         model = _with_prototypes(backend, alphabet, writings, workers)
-        return _selected(model, writings, writers, workers) if by_precision else model
+        precisions = _precisions(model, writings, writers, workers)
+    return replace(model, precisions=precisions).take(np.argsort(-precisions, kind="stable"))
 
 
 def _fit_space(backend: "VlacBackend", writings: Sequence[VlacWriting]) -> LocalSpace:
@@ -81,20 +92,20 @@ def _with_prototypes(
     return VlacModel(backend, space, tuple(alphabet[b] for b in seen), centres, np.empty(0))
 
 
-def _selected(
+def _precisions(
     model: VlacModel,
     writings: Sequence[VlacWriting],
     writers: Sequence[str | None],
     workers: Workers,
-) -> VlacModel:
+) -> np.ndarray:
     # Each character is judged by its own cosine, even where the method then leaves the norms out.
     ablate = tuple(part for part in model.backend.ablate if part != "normalization")
     judge = replace(model, backend=replace(model.backend, ablate=ablate))
     rows = [row for row, writer in enumerate(writers) if writer is not None]
-    pages = list(workers.map(judge.encode, [writings[row] for row in rows], "Selecting characters"))
-    precisions = selection.character_precisions(Encodings.stack(pages, [writers[r] for r in rows]))
-    kept = selection.select(precisions, model.backend.tau, 2 * LEAST_SHARED)
-    alphabet = tuple(model.alphabet[index] for index in kept)
-    return replace(
-        model, alphabet=alphabet, centres=model.centres[kept], precisions=precisions[kept]
-    )
+    labelled, labels = [writings[row] for row in rows], [writers[row] for row in rows]
+    places, precisions = range(len(model.alphabet)), []
+    for start in places[::_JUDGED_AT_ONCE]:
+        encode = judge.take(places[start : start + _JUDGED_AT_ONCE]).encode
+        pages = list(workers.map(encode, labelled, "Selecting characters"))
+        precisions.append(selection.character_precisions(Encodings.stack(pages, labels)))
+    return np.concatenate(precisions)

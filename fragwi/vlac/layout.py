@@ -1,6 +1,7 @@
 """A page's lines: those of its PAGE or ALTO file, or else our own."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,11 +11,18 @@ from fragwi.geometry.ink import Ink, Step
 from fragwi.geometry.lines import Line, find_lines, lines_within
 from fragwi.geometry.pose import upright_ink
 from fragwi.reading.page import Page
+from fragwi.vlac.binarization import sauvola
 
 
-def page_lines(page: Page, *, skip: Collection[str] = ()) -> tuple[Ink, list[Line]]:
+def page_lines(
+    page: Page, *, skip: Collection[str] = (), binarization: str = "own"
+) -> tuple[Ink, list[Line]]:
     """The cleaned, level ink and its lines. An unsuitable page has none."""
-    ink = find_ink(page, skip=skip)
+    if binarization == "sauvola":
+        ink = find_ink(sauvola(page), skip=skip)
+        ink = replace(ink, steps=(Step("binarization", "applied Sauvola's threshold"), *ink.steps))
+    else:
+        ink = find_ink(page, skip=skip)
     if ink.unsuitable:
         return ink, []
     ink = upright_ink(ink, skip=skip)

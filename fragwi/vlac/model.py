@@ -1,6 +1,7 @@
 """A fitted VLAC model: an alphabet, and the prototypes of each of its characters."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -79,6 +80,16 @@ class VlacModel:
             else f"by frequency, since fewer than {LEAST_WRITERS} writers had two fitted pages"
         )
         return (f"The characters {' '.join(self.alphabet)} were selected {how}.",)
+
+    def take(self, places: Iterable[int]) -> "VlacModel":
+        """The model of the characters at these places of the alphabet."""
+        rows = list(places)
+        return replace(
+            self,
+            alphabet=tuple(self.alphabet[row] for row in rows),
+            centres=self.centres[rows],
+            precisions=self.precisions[rows] if len(self.precisions) else self.precisions,
+        )
 
     def encode(self, writing: VlacWriting) -> Encoding:
         sums, _, _, places = self._aggregate(writing)

@@ -13,6 +13,10 @@ OPTIONS = {
         "--features",
         {"metavar": "PATH", "help": "vlac: a trained feature network, in place of fragments."},
     ),
+    "binarization": (
+        "--binarization",
+        {"metavar": "NAME", "help": "vlac: own, or the paper's sauvola."},
+    ),
     "aggregation": ("--aggregation", {"metavar": "NAME", "help": "vlac: vlac, vlad or sum."}),
     "tau": (
         "--tau",

@@ -26,7 +26,7 @@ _lock = RLock()
 
 
 def require_extra() -> None:
-    if not all(map(find_spec, ("onnxruntime", "huggingface_hub", "yaml"))):
+    if not all(map(find_spec, ("onnxruntime", "huggingface_hub", "yaml", "skimage"))):
         raise MissingExtraError.of("vlac", "The preset 'vlac'")
 
 

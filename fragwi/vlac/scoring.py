@@ -3,8 +3,10 @@
 A character that either side lacks is left out of the mean. With too few left, there is no score.
 """
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import starmap
 from zlib import crc32
 
 import numpy as np
@@ -36,12 +38,24 @@ def fit_metrics(background: Encodings) -> Metrics:
 
 def mean_cosines(cosines: Iterator[np.ndarray]) -> np.ndarray:
     """The mean over one [n, m] array for each character, in which NaN is a character not shared."""
-    total, shared, blocks = np.zeros(()), 0, 0
-    for cosine in cosines:
+    return _mean(*deque(_running_sums(cosines), maxlen=1).pop())
+
+
+def running_means(cosines: Iterator[np.ndarray]) -> Iterator[np.ndarray]:
+    """`mean_cosines` of the first character, of the first two, and so on."""
+    return starmap(_mean, _running_sums(cosines))
+
+
+def _running_sums(cosines: Iterator[np.ndarray]) -> Iterator[tuple[np.ndarray, np.ndarray, int]]:
+    total, shared = np.zeros(()), np.zeros((), int)
+    for blocks, cosine in enumerate(cosines, 1):
         known = np.isfinite(cosine)
-        total, shared, blocks = total + np.where(known, cosine, 0), shared + known, blocks + 1
-    enough = shared >= min(LEAST_SHARED, blocks)
-    return np.where(enough, total / np.maximum(shared, 1), np.nan)
+        total, shared = total + np.where(known, cosine, 0), shared + known
+        yield total, shared, blocks
+
+
+def _mean(total: np.ndarray, shared: np.ndarray, blocks: int) -> np.ndarray:
+    return np.where(shared >= min(LEAST_SHARED, blocks), total / np.maximum(shared, 1), np.nan)
 
 
 def page_cosines(

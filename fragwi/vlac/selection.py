@@ -7,21 +7,21 @@ import numpy as np
 
 from fragwi.backends.protocol import Encodings
 from fragwi.metrics.retrieval import mean_average_precision
-from fragwi.vlac.scoring import page_cosines
+from fragwi.vlac.scoring import LEAST_SHARED, page_cosines
 
 # With fewer writers who have two pages, a character's mAP is mostly chance.
 LEAST_WRITERS = 20
-# Of the characters by frequency, how many are kept: with selection ablated, to be tried by their
-# mAP (rarer ones are missing from most pages), and when there are no labels to try them with.
+# How many characters are kept: at least, so that two pages share enough; at most, since each
+# takes room in a gallery; and when there are no labels to try them with.
+LEAST_CHARACTERS = 2 * LEAST_SHARED
 MOST_CHARACTERS = 128
-TRIED_CHARACTERS = 32
 FREQUENT_CHARACTERS = 20
 
 
 def by_frequency(pages: Iterable[Sequence[str]]) -> tuple[str, ...]:
-    """The `MOST_CHARACTERS` characters, the most frequent first."""
+    """Every character, the most frequent first."""
     counts = Counter(str(label) for labels in pages for label in labels)
-    return tuple(sorted(counts, key=lambda label: (-counts[label], label))[:MOST_CHARACTERS])
+    return tuple(sorted(counts, key=lambda label: (-counts[label], label)))
 
 
 def can_select(writers: Sequence[str | None]) -> bool:
@@ -40,7 +40,7 @@ def character_precisions(pages: Encodings) -> np.ndarray:
     )
 
 
-def select(precisions: np.ndarray, tau: float, least: int) -> np.ndarray:
-    """The indices within `tau` of the best mAP, the best first, and no fewer than `least`."""
-    order = np.argsort(-precisions, kind="stable")
-    return order[: max(np.count_nonzero(precisions >= tau * precisions.max()), least)]
+def kept_count(precisions: np.ndarray, tau: float) -> int:
+    """How many characters have an mAP within `tau` of the best, as far as the limits allow."""
+    within = int(np.count_nonzero(precisions >= tau * precisions.max()))
+    return min(max(within, LEAST_CHARACTERS), MOST_CHARACTERS, len(precisions))

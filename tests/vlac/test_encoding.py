@@ -12,7 +12,7 @@ from fragwi.errors import GalleryError, SettingsError
 from fragwi.vlac.backend import ABLATIONS
 from fragwi.vlac.characters import decode
 from fragwi.vlac.local import Tokens
-from fragwi.vlac.selection import select
+from fragwi.vlac.selection import kept_count
 from fragwi.vlac.writing import VlacWriting
 
 HASH = "sha256:" + "0" * 64
@@ -146,10 +146,23 @@ def test_selection_keeps_the_telling_characters_and_falls_back_on_frequency():
     assert model.alphabet == tuple(MUTE + TELLING) and "by frequency" in model.notes[0]
 
 
+def test_a_rare_character_is_selected_from_among_any_number():
+    common = "".join(map(chr, range(0x4E00, 0x4E00 + 130)))
+
+    def page(writer, number):
+        own, rng = writing(writer, number, "a"), np.random.default_rng([writer, number])
+        values = np.vstack([own.local.values[:2], rng.normal(size=(2 * len(common), 6))])
+        owners = np.append(0, np.arange(len(values) - 1))
+        return replace(own, labels=("a", *common * 2), local=Tokens(values), owners=owners)
+
+    pages = [page(writer, number) for writer in range(20) for number in range(2)]
+    assert backend().fit(pages, [str(row // 2) for row in range(40)]).alphabet[0] == "a"
+
+
 def test_tau_is_relative_to_the_best_character():
-    precisions = np.array([0.39, 0.5, 0.1, 0.41])
-    assert select(precisions, 0.8, 1).tolist() == [1, 3]
-    assert select(precisions, 1, 3).tolist() == [1, 3, 0]
+    precisions = np.array([0.5] * 8 + [0.41, 0.39, 0.1])
+    assert [kept_count(precisions, tau) for tau in (0.1, 0.5, 0.8, 1)] == [11, 10, 9, 8]
+    assert (kept_count(precisions[7:], 1), kept_count(np.ones(500), 1)) == (4, 128)
 
 
 def test_ctc_joins_repeats_unless_a_blank_parts_them():
@@ -183,6 +196,7 @@ def test_a_model_is_restored_from_its_arrays_and_a_damaged_one_refused():
         ({"power": float("nan")}, "nan"),
         ({"prototypes": 2.5}, "2.5"),
         ({"ablate": ["norm"]}, "'norm'"),
+        ({"binarization": "otsu"}, "'otsu'"),
         ({"aggregation": "max"}, "'max'"),
         ({"aggregation": "sum", "prototypes": 3}, "3"),
         ({"ablate": "normalization", "classifier": "ridge"}, "ridge"),

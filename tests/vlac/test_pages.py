@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 
 import fragwi
-from fragwi.backends.presets import make_backend
+from fragwi.backends.presets import make_backend, settings_of, stored_backend
 from fragwi.reading.page import Page
 from fragwi.synthetic import draw_line, draw_page, write_case
+from fragwi.vlac.binarization import sauvola
 
 TEXT = "the hand that holds a pen"
 
@@ -69,6 +70,24 @@ def test_a_layout_files_lines_are_used(backend):
     assert len(backend.extract(page).lines) == 2
     (line,) = backend.extract(replace(page, lines=(polygon + np.array([0, height]),))).lines
     assert line[:, 1].min() >= height
+
+
+def test_sauvola_follows_its_formula():
+    pixels = np.random.default_rng(0).integers(256, size=(51, 200), dtype=np.uint8)
+    windows = np.lib.stride_tricks.sliding_window_view(pixels, (51, 51))[0]
+    thresholds = windows.mean((1, 2)) * (1 + 0.2 * (windows.std((1, 2)) / 128 - 1))
+    expected = np.where(pixels[25, 25:-25] > thresholds, 255, 0)
+    np.testing.assert_array_equal(sauvola(Page(pixels)).pixels[25, 25:-25], expected)
+
+
+def test_a_shaded_page_is_read_after_sauvola_which_older_galleries_did_not_use(backend):
+    line = draw_line(0, text="hand note")[0]
+    shaded = (line * np.linspace(0.4, 1, line.shape[1])).astype(np.uint8)
+    writing = replace(backend, binarization="sauvola").extract(Page(shaded))
+    assert "".join(writing.labels) == "handnote"
+    assert {"binarization", "light"} & {step.name for step in writing.steps} == {"binarization"}
+    older = {name: value for name, value in settings_of(backend).items() if name != "binarization"}
+    assert stored_backend("vlac", older).binarization == "own"
 
 
 def test_pages_that_cannot_be_read_are_unsuitable(backend):

@@ -33,11 +33,18 @@ def distort(strip: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return np.pad(squeezed, ((0, 0), (0, WIDTH - used)))
 
 
+def piece(strip: np.ndarray, width: int, rng: np.random.Generator) -> np.ndarray:
+    """`width` columns in another pen. They are not stretched: width and slant tell hands apart."""
+    long_enough = np.tile(strip, -(-width // strip.shape[1]))
+    start = rng.integers(long_enough.shape[1] - width + 1)
+    return change_pen(long_enough[:, start : start + width], rng)
+
+
 def crop(
     strip: np.ndarray, shares: tuple[float, float], width: int, rng: np.random.Generator
 ) -> np.ndarray:
     """A random share of the strip's length, at its full height, resized to `width`."""
     length = max(round(strip.shape[1] * rng.uniform(*shares)), 1)
     start = rng.integers(strip.shape[1] - length + 1)
-    piece = change_pen(strip[:, start : start + length], rng)
-    return cv2.resize(piece, (width, HEIGHT), interpolation=cv2.INTER_AREA)
+    part = change_pen(strip[:, start : start + length], rng)
+    return cv2.resize(part, (width, HEIGHT), interpolation=cv2.INTER_AREA)

@@ -19,7 +19,7 @@ from torch import nn
 from fragwi.errors import CaseError, ReadError
 from fragwi.parallel import Progress
 from fragwi.storage.files import replace_file
-from fragwi.vlac.training.destination import check_destination, checkpoint_of
+from fragwi.vlac.training.destination import MARK, NETWORK, check_destination, checkpoint_of
 from fragwi.vlac.training.recipes import HEIGHT, WIDTH, Recipe
 
 _CHECKPOINT_SECONDS = 60
@@ -129,17 +129,22 @@ def _resume(lesson: Lesson, optimiser: torch.optim.Optimizer, path: Path) -> lis
     return losses
 
 
-def export(network: nn.Module, output: Path, metadata: dict[str, str]) -> None:
-    """Write an ONNX file that takes one line [1, 1, 64, 512]."""
+def export(
+    network: nn.Module, output: Path, metadata: dict[str, str], *, any_width: bool = False
+) -> None:
+    """Write an ONNX file that takes one line [1, 1, 64, 512], or one of `any_width`."""
     line = torch.ones(1, 1, HEIGHT, WIDTH)
+    shapes = ({3: "width"},) if any_width else None
     with _quiet_exporter():
-        program = torch.onnx.export(network.cpu().eval(), (line,), dynamo=True, verbose=False)
+        program = torch.onnx.export(
+            network.cpu().eval(), (line,), dynamo=True, dynamic_shapes=shapes, verbose=False
+        )
     assert program is not None
     # The exporter notes the source file of each node, which says where the user keeps things.
     for node in program.model.graph.all_nodes():
         node.metadata_props.clear()
-    program.model.metadata_props.update(metadata)
-    replace_file(output, program.model_proto.SerializeToString())
+    program.model.metadata_props.update(metadata, made=MARK)
+    NETWORK.write(output, program.model_proto.SerializeToString())
 
 
 @contextmanager

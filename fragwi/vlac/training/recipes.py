@@ -9,12 +9,16 @@ TOKENS = WIDTH // TOKEN_WIDTH
 
 
 @dataclass(frozen=True, kw_only=True)
-class Recipe:
-    """A transformer's size, and AdamW on a cosine schedule after a share `warm_up` of the steps."""
-
+class Transformer:
     width: int
     depth: int
     heads: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    """AdamW on a cosine schedule, after a share `warm_up` of the steps."""
+
     steps: int
     batch: int
     learning_rate: float
@@ -24,7 +28,7 @@ class Recipe:
 
 
 @dataclass(frozen=True, kw_only=True)
-class RecognizerRecipe(Recipe):
+class RecognizerRecipe(Recipe, Transformer):
     """`sharpness` is the radius of sharpness-aware steps, which cost double; 0 is plain AdamW."""
 
     stem: tuple[int, int, int, int]
@@ -35,13 +39,23 @@ class RecognizerRecipe(Recipe):
 
 
 @dataclass(frozen=True, kw_only=True)
-class FeatureRecipe(Recipe):
-    """`momentum` is that of the teacher at the start; `head` is (hidden, bottleneck, classes)."""
+class FeatureRecipe(Recipe, Transformer):
+    """AttMask. `momentum` is the teacher's first; `head` is (hidden, bottleneck, classes)."""
 
     head: tuple[int, int, int]
     local_crops: int
     momentum: float
     masked_share: float = 0.3
+
+
+@dataclass(frozen=True, kw_only=True)
+class PairRecipe(Recipe):
+    """Pairs of lines. `channels` are the convolutions'; a step sees `piece_width` columns."""
+
+    channels: tuple[int, int, int, int, int]
+    dimensions: int
+    piece_width: int
+    temperature: float
 
 
 RECOGNIZER_RECIPES = {
@@ -77,7 +91,7 @@ RECOGNIZER_RECIPES = {
     ),
 }
 
-FEATURE_RECIPES = {
+FEATURE_RECIPES: dict[str, FeatureRecipe | PairRecipe] = {
     "paper": FeatureRecipe(
         width=384,
         depth=12,
@@ -91,17 +105,15 @@ FEATURE_RECIPES = {
         warm_up=0.1,
         weight_decay=0.04,
     ),
-    "cpu": FeatureRecipe(
-        width=96,
-        depth=2,
-        heads=3,
-        head=(192, 64, 256),
-        local_crops=2,
-        momentum=0.98,
-        steps=2_500,
-        batch=16,
-        learning_rate=1e-3,
+    "cpu": PairRecipe(
+        channels=(16, 32, 64, 96, 256),
+        dimensions=128,
+        piece_width=192,
+        temperature=0.1,
+        steps=3_000,
+        batch=24,
+        learning_rate=4e-3,
         warm_up=0.1,
-        weight_decay=0.04,
+        weight_decay=0.05,
     ),
 }

@@ -9,15 +9,10 @@ from torch import nn
 
 from fragwi.parallel import Progress
 from fragwi.vlac.training.augmentation import as_batch, distort
+from fragwi.vlac.training.convolution import convolution
 from fragwi.vlac.training.loop import Lesson, export, seeded, train
 from fragwi.vlac.training.recipes import HEIGHT, TOKENS, RecognizerRecipe
 from fragwi.vlac.training.transformer import Encoder
-
-
-def _convolution(inputs: int, outputs: int, size: int, stride: tuple[int, int]) -> nn.Module:
-    return nn.Sequential(
-        nn.Conv2d(inputs, outputs, size, stride, size // 2, bias=False), nn.BatchNorm2d(outputs)
-    )
 
 
 class _Residual(nn.Module):
@@ -25,11 +20,11 @@ class _Residual(nn.Module):
         super().__init__()
         self.stride = 2 if halve_height else 1
         self.body = nn.Sequential(
-            _convolution(inputs, outputs, 3, (self.stride, 1)),
+            convolution(inputs, outputs, 3, (self.stride, 1)),
             nn.ReLU(),
-            _convolution(outputs, outputs, 3, (1, 1)),
+            convolution(outputs, outputs, 3, (1, 1)),
         )
-        self.shortcut = _convolution(inputs, outputs, 1, (1, 1)) if halve_height else nn.Identity()
+        self.shortcut = convolution(inputs, outputs, 1, (1, 1)) if halve_height else nn.Identity()
 
     def forward(self, maps: torch.Tensor) -> torch.Tensor:
         # Sliced here: a 1 x 1 convolution with unequal strides can crash PyTorch's CPU backward.
@@ -41,7 +36,7 @@ class LineRecognizer(nn.Module):
 
     def __init__(self, recipe: RecognizerRecipe, classes: int) -> None:
         super().__init__()
-        layers = [_convolution(1, recipe.stem[0], 3, (2, 2)), nn.MaxPool2d(2), nn.ReLU()]
+        layers = [convolution(1, recipe.stem[0], 3, (2, 2)), nn.MaxPool2d(2), nn.ReLU()]
         for inputs, outputs in zip(recipe.stem, recipe.stem[1:], strict=False):
             layers.append(_Residual(inputs, outputs, halve_height=True))
             for _ in range(recipe.stem_blocks - 1):

@@ -1,6 +1,7 @@
 """Pages and line images become strips to train on."""
 
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -17,14 +18,24 @@ LINE_BREAK = " | "
 
 @dataclass(frozen=True)
 class Samples:
-    """`strips`, their `texts` where transcribed, and a sentence for each page left out."""
+    """Each page's strips, their `texts` if transcribed, and a sentence for each page left out."""
 
-    strips: list[np.ndarray] = field(default_factory=list)
+    pages: list[list[np.ndarray]] = field(default_factory=list)
     texts: list[str] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
 
+    @property
+    def strips(self) -> list[np.ndarray]:
+        return [strip for page in self.pages for strip in page]
 
-def read_lines(pages: Pages, workers: Workers = ALL_CORES, *, transcribed: bool = False) -> Samples:
+
+def read_lines(
+    pages: Pages,
+    workers: Workers = ALL_CORES,
+    *,
+    transcribed: bool = False,
+    binarization: str = "own",
+) -> Samples:
     """Every line of `pages`.
 
     `transcribed` pages come from a manifest with a column `text`, in which a page's lines are
@@ -33,14 +44,14 @@ def read_lines(pages: Pages, workers: Workers = ALL_CORES, *, transcribed: bool 
     """
     listing, samples = list_pages(pages).complete(), Samples()
     texts = [texts_of(source) if transcribed else [] for source in listing.sources]
-    found = workers.map(_strips, listing.sources, "Reading pages")
+    found = workers.map(partial(_strips, binarization), listing.sources, "Reading pages")
     for source, own, strips in zip(listing.sources, texts, found, strict=True):
         if not strips:
             samples.skipped.append(f"{source.name} has no line of handwriting.")
         elif transcribed and len(strips) != len(own):
             samples.skipped.append(f"{source.name} has {len(strips)} lines, its text {len(own)}.")
         else:
-            samples.strips.extend(strips)
+            samples.pages.append(strips)
             samples.texts.extend(own)
     return samples
 
@@ -51,5 +62,6 @@ def texts_of(source: PageSource) -> list[str]:
     return text.split(LINE_BREAK)
 
 
-def _strips(source: PageSource) -> list[np.ndarray]:
-    return [cut_strip(line, HEIGHT).pixels for line in page_lines(read_page(source))[1]]
+def _strips(binarization: str, source: PageSource) -> list[np.ndarray]:
+    _, lines = page_lines(read_page(source), binarization=binarization)
+    return [cut_strip(line, HEIGHT).pixels for line in lines]

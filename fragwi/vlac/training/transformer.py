@@ -3,7 +3,7 @@
 import torch
 from torch import nn
 
-from fragwi.vlac.training.recipes import Recipe
+from fragwi.vlac.training.recipes import Transformer
 
 
 class Block(nn.Module):
@@ -30,7 +30,7 @@ class Block(nn.Module):
 
 
 class Encoder(nn.Module):
-    def __init__(self, recipe: Recipe) -> None:
+    def __init__(self, recipe: Transformer) -> None:
         super().__init__()
         self.blocks = nn.ModuleList(Block(recipe.width, recipe.heads) for _ in range(recipe.depth))
         self.norm = nn.LayerNorm(recipe.width)
