@@ -21,8 +21,9 @@ import numpy as np
 
 from fragwi.backends.pipeline import ProcessedPage, encode_page, extract_page
 from fragwi.backends.presets import make_backend
-from fragwi.backends.protocol import Backend, Encodings
-from fragwi.casework.weighing import Weigher, by_known_writers, by_population
+from fragwi.backends.protocol import Backend
+from fragwi.casework.case import Asked, Case
+from fragwi.casework.opening import open_case
 from fragwi.cleaning.clean import find_ink
 from fragwi.evaluation.cutting import halves
 from fragwi.gallery.gallery import Gallery
@@ -33,7 +34,6 @@ from fragwi.reading import list_pages, read_page
 from fragwi.reading.page import PageSource
 
 Read = tuple[PageSource, ProcessedPage]
-Answer = tuple[ProcessedPage, str]
 
 _MOST_GROUPS, _MOST_STRANGERS = 20, 20
 
@@ -47,12 +47,11 @@ class Tally:
     same: list[float] = field(default_factory=list)
     different: list[float] = field(default_factory=list)
 
-    def add(self, weigher: Weigher, pages: Sequence[Answer]) -> None:
-        writers = weigher.scorer.writers
-        encodings = Encodings.stack([page.encoding for page, _ in pages])
-        for (page, obstacle), *scores in zip(pages, *weigher.score(encodings), strict=True):
-            found = weigher.weigh(*scores, page.encoding.amount, len(writers), obstacle)
-            truth, outcome = page.record.writer, found.outcome
+    def add(self, case: Case, pages: Sequence[Asked], pair: Sequence[Asked]) -> None:
+        writers = case.scorer.writers
+        for page in case.scored(iter(pages)):
+            found = case.result([page], len(writers), pair)
+            truth, outcome = page.examined.record.writer, found.outcome
             if outcome == "candidate" and found.candidates[0].writer != truth:
                 outcome = "wrong"
             (self.present if truth in writers else self.absent).append(outcome)
@@ -129,26 +128,18 @@ class Collection:
         pages = [page for writer in writers for page in self.specimens[writer]]
         return Gallery.from_extracted(like.model, *zip(*pages, strict=True))
 
-    def answers(self, like: Gallery, weigher: Weigher) -> dict[str, dict[str, Answer]]:
-        """By text and writer: the encoded page, and what keeps it from being calibrated."""
+    def answers(self, case: Case) -> dict[str, dict[str, Asked]]:
+        """By text and writer. They hold for every case with the same population."""
         found = defaultdict(dict)
         for writer, texts in self.questioned.items():
-            for text, (source, page) in texts.items():
-                if page.writing is not None:
-                    obstacle = weigher.obstacle_of([(page, source)])
-                    found[text][writer] = encode_page(like.model, page), obstacle
+            for text, read in texts.items():
+                if read[1].writing is not None:
+                    found[text][writer] = examined(case, *read)
         return found
 
-    def paired(self, weigher: Weigher, answers: dict, asked: Sequence[str]) -> dict:
-        """The `answers` as `compare` would have them, which looks at the specimens' script too."""
-        specimens = [(page, source) for source, page in self.specimens[weigher.scorer.writers[0]]]
-        found = defaultdict(dict)
-        for writer in asked:
-            for text, (source, page) in self.questioned[writer].items():
-                if page.writing is not None:
-                    obstacle = weigher.obstacle_of([(page, source)], specimens)
-                    found[text][writer] = answers[text][writer][0], obstacle
-        return found
+
+def examined(case: Case, source: PageSource, page: ProcessedPage) -> Asked:
+    return case.examine(encode_page(case.known.model, page, keep_writing=True), source)
 
 
 def fitted(backend: Backend, pages: Sequence[Read]) -> Gallery:
@@ -169,9 +160,11 @@ def measure(pages: Collection, foreign: Collection | None, backend: Backend) -> 
     tallies: dict[tuple, Tally] = defaultdict(Tally)
     thirds = [list(pages.specimens)[start::3] for start in range(3)]
 
-    def count(name: str, weigher: Weigher, answers: dict, asked: Sequence[str]) -> None:
+    def count(
+        name: str, case: Case, answers: dict, asked: Sequence[str], pair: Sequence[Asked] = ()
+    ) -> None:
         for text, own in answers.items():
-            tallies[name, text].add(weigher, [own[writer] for writer in asked if writer in own])
+            tallies[name, text].add(case, [own[writer] for writer in asked if writer in own], pair)
 
     for turn, members in enumerate(thirds):
         others = thirds[:turn] + thirds[turn + 1 :]
@@ -179,31 +172,28 @@ def measure(pages: Collection, foreign: Collection | None, backend: Backend) -> 
             page for w in members for page in (*pages.specimens[w], pages.questioned[w]["page"])
         ]
         population = fitted(backend, read)
-        against = partial(by_population, population=population, workers=ALL_CORES)
+        against = partial(open_case, reference=population)
         first = against(pages.known(others[0], population))
-        answers = pages.answers(population, first)
+        answers = pages.answers(first)
         for known, absent in permutations(others):
             count("a third", against(pages.known(known, population)), answers, known + absent)
         cases = [(f"{size}", size, pages, others[0] + others[1], answers) for size in (1, 2)]
         if foreign:
-            strangers = foreign, list(foreign.specimens), foreign.answers(population, first)
+            strangers = foreign, list(foreign.specimens), foreign.answers(first)
             cases += [(f"{size}, foreign", size, *strangers) for size in (1, 2, 30)]
         for name, size, collection, writers, own in cases:
             for known in list(groups(writers[::-1], size))[:_MOST_GROUPS]:
-                weigher = against(collection.known(known, population))
+                case = against(collection.known(known, population))
                 asked = [*known, *[w for w in writers if w not in known][:_MOST_STRANGERS]]
-                count(
-                    name,
-                    weigher,
-                    collection.paired(weigher, own, asked) if size == 1 else own,
-                    asked,
-                )
+                # `compare` looks at the specimens' script too.
+                pair = collection.specimens[known[0]] if size == 1 else []
+                count(name, case, own, asked, [examined(case, *read) for read in pair])
 
         gallery = fitted(backend, [p for w in others[0] + others[1] for p in pages.specimens[w]])
-        weigher = by_known_writers(gallery, ALL_CORES)
-        if weigher.calibrated:
-            answers = pages.answers(gallery, weigher)
-            count("two thirds, no population", weigher, answers, list(pages.specimens))
+        case = open_case(gallery)
+        if case.basis:
+            answers = pages.answers(case)
+            count("two thirds, no population", case, answers, list(pages.specimens))
     return tallies
 
 

@@ -3,11 +3,8 @@
 IMPORTS = """
 import pathlib, time, fragwi, sklearn.neighbors
 from fragwi.evaluation import benchmark, protocols, sweeps
-from fragwi.casework import cases
-from fragwi.gallery import enrolment
-from fragwi.gallery import population
-from fragwi.casework import reproduction
-from fragwi.gallery import upkeep
+from fragwi.casework import comparison, identification, population, reproduction
+from fragwi.gallery import enrolment, upkeep
 from fragwi.reporting import inspection, report
 """
 OPEN = "fragwi.Gallery.open('g.fragwi')"

@@ -11,23 +11,23 @@ _HOMES = {
     "FragmentEncoder": "fragwi.backends.transformer",
     "Gallery": "fragwi.gallery.gallery",
     "Workers": "fragwi.parallel",
-    "compare": "fragwi.casework.cases",
+    "compare": "fragwi.casework.comparison",
     "enroll": "fragwi.gallery.enrolment",
-    "identify_case": "fragwi.casework.cases",
-    "prepare_population": "fragwi.gallery.population",
+    "identify_case": "fragwi.casework.identification",
+    "prepare_population": "fragwi.casework.population",
     "reproduce": "fragwi.casework.reproduction",
-    "validate_population": "fragwi.gallery.population",
+    "validate_population": "fragwi.casework.population",
 }
 
 if TYPE_CHECKING:
     from fragwi.backends.transformer import FragmentEncoder as FragmentEncoder
-    from fragwi.casework.cases import compare as compare
-    from fragwi.casework.cases import identify_case as identify_case
+    from fragwi.casework.comparison import compare as compare
+    from fragwi.casework.identification import identify_case as identify_case
+    from fragwi.casework.population import prepare_population as prepare_population
+    from fragwi.casework.population import validate_population as validate_population
     from fragwi.casework.reproduction import reproduce as reproduce
     from fragwi.gallery.enrolment import enroll as enroll
     from fragwi.gallery.gallery import Gallery as Gallery
-    from fragwi.gallery.population import prepare_population as prepare_population
-    from fragwi.gallery.population import validate_population as validate_population
     from fragwi.parallel import Workers as Workers
 
 __all__ = ["FragwiError", *_HOMES]

@@ -3,6 +3,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import fragwi
 
 ROOT = Path(fragwi.__file__).parent
@@ -17,38 +19,66 @@ LAYERS = (
     "backends",
     "metrics",
     "evidence",
+    "hands",
     "storage",
     "gallery",
     "casework",
     "evaluation",
     "synthetic",
     "reporting",
+    "workbench",
     "cli",
     "vlac",
 )
 
 
-def imported_packages(path):
+# `Gallery.identify` is a shortcut to a case, which opens galleries.
+SHORTCUT = ("fragwi.gallery.gallery", "fragwi.casework.identification")
+MODULES = {
+    ".".join(path.relative_to(ROOT.parent).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in ROOT.rglob("*.py")
+}
+
+
+def imported_modules(path):
+    """Wherever they are imported: for types and inside functions too."""
     for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
         if isinstance(node, ast.Import):
-            names = [alias.name for alias in node.names]
+            yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
-            names = [f"{node.module}.{alias.name}" for alias in node.names]
-        else:
-            continue
-        yield from (name.split(".")[1] for name in names if name.startswith("fragwi."))
+            assert not node.level, f"{path} has a relative import"
+            names = (f"{node.module}.{alias.name}" for alias in node.names)
+            yield from (name if name in MODULES else node.module for name in names)
 
 
-def test_a_package_imports_only_from_those_above_it():
-    assert {path.parent.name for path in ROOT.glob("*/__init__.py")} == set(LAYERS)
-    upward = [
-        f"{path.relative_to(ROOT)} imports {package}"
-        for level, layer in enumerate(LAYERS)
-        for path in (ROOT / layer).rglob("*.py")
-        for package in imported_packages(path)
-        if package in LAYERS[level + 1 :]
-    ]
-    assert set(upward) <= {"gallery/gallery.py imports casework"}
+@pytest.fixture(scope="module")
+def imports():
+    return {name: MODULES.keys() & set(imported_modules(path)) for name, path in MODULES.items()}
+
+
+def test_a_package_imports_only_from_those_above_it(imports):
+    assert {path.parent.name for path in ROOT.glob("*/__init__.py")} <= set(LAYERS)
+    levels = {f"fragwi.{layer}": level for level, layer in enumerate(LAYERS)}
+    levels["fragwi"] = len(LAYERS)  # the public names; errors and the like lie below every package
+
+    def level(module):
+        return levels.get(".".join(module.split(".")[:2]), -1)
+
+    upward = {(a, b) for a, own in imports.items() for b in own if level(b) > level(a)}
+    assert upward == {SHORTCUT, ("fragwi.gallery.gallery", "fragwi.casework.results")}
+
+
+def test_the_only_circle_is_that_of_the_shortcut(imports):
+    def reached(start):
+        found, waiting = set(), [start]
+        while waiting:
+            waiting += (new := imports[waiting.pop()] - found)
+            found |= new
+        return found
+
+    circling = {name for name in imports if name in reached(name)}
+    assert circling == {name for name in reached(SHORTCUT[0]) if SHORTCUT[0] in reached(name)}
+    assert len(circling) <= 4, circling
 
 
 def run_python(code):

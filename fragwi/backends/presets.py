@@ -8,7 +8,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from fragwi.backends.protocol import Backend, Model
+from fragwi.backends.protocol import Backend, Model, State
 from fragwi.errors import SettingsError
 from fragwi.plugins import load_plugin
 
@@ -57,15 +57,31 @@ def settings_of(backend: Backend) -> dict[str, Any]:
     return json.loads(json.dumps(asdict(cast(Any, backend))))
 
 
-def model_hash(model: Model) -> str:
-    """SHA-256 over the preset, its settings and every fitted array.
+def model_hash(model: Model, state: State | None = None) -> str:
+    """SHA-256 over the preset, its settings and every fitted array, or those of a stored `state`.
 
     An added setting at its former value is left out, so that a stored model keeps its hash.
     """
     former = _former_values(model.backend).items()
     settings = dict(pair for pair in settings_of(model.backend).items() if pair not in former)
     digest = hashlib.sha256(json.dumps([model.backend.name, settings], sort_keys=True).encode())
-    for name, array in sorted(model.state.items()):
+    for name, array in sorted((model.state if state is None else state).items()):
         digest.update(f"{name} {array.dtype} {array.shape}".encode())
         digest.update(np.ascontiguousarray(array).data)
     return digest.hexdigest()
+
+
+def check_method(backend: Backend, method: Mapping[str, Any], owner: str) -> None:
+    """Refuse a `method` (a preset and settings, None where not given) that `backend` is not."""
+    given = {name: value for name, value in method.items() if value is not None}
+    stored = settings_of(backend)
+    asked = {"preset": given.pop("preset", backend.name)}
+    if given and asked["preset"] == backend.name:
+        asked |= settings_of(make_backend(backend.name, **stored | given))
+    stored["preset"] = backend.name
+    for name, value in asked.items():
+        if value != stored[name]:
+            raise SettingsError(
+                f"{owner} was made with {name} {stored[name]!r}, not {value!r}; "
+                "leave that option out."
+            )

@@ -2,18 +2,18 @@
 
 import platform
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cache
 from importlib import metadata
-from typing import TYPE_CHECKING, Any, Self
+from pathlib import Path
+from typing import Any, Self
 
 from fragwi.backends.presets import model_hash, settings_of
 from fragwi.backends.protocol import Model
+from fragwi.gallery.enrolled import EnrolledPages
+from fragwi.reading.options import ListingOptions, paths_of
 from fragwi.reading.page import PageRecord
 from fragwi.version import __version__
-
-if TYPE_CHECKING:
-    from fragwi.gallery.gallery import Gallery
 
 _MOST_LISTED = 2_000
 # The libraries that decode a page or compute with it.
@@ -34,7 +34,9 @@ class Provenance:
         For the specimens and the population, one SHA-256 over all their pages and labels. It
         stands in for the `inputs` of a large gallery file.
     request
-        The call that `reproduce` repeats. None if a page or a gallery was given in memory.
+        The call that `reproduce` repeats. None unless all its pages came from files.
+    revision
+        That of the method.
     """
 
     preset: str
@@ -44,9 +46,15 @@ class Provenance:
     digests: Mapping[str, str]
     versions: Mapping[str, str]
     request: Mapping[str, Any] | None = None
+    revision: int = 1
 
     @classmethod
-    def of(cls, model: Model, **parts: "Gallery | Sequence[PageRecord] | None") -> Self:
+    def of(
+        cls,
+        model: Model,
+        request: Mapping[str, Any] | None,
+        **parts: EnrolledPages | Sequence[PageRecord] | None,
+    ) -> Self:
         inputs, digests = {}, {}
         for part, pages in parts.items():
             if isinstance(pages, Sequence):
@@ -56,7 +64,7 @@ class Provenance:
                 if pages.path is None or len(pages) <= _MOST_LISTED:
                     inputs[part] = tuple(pages.records)
         method = model.backend.name, settings_of(model.backend), model_hash(model)
-        return cls(*method, inputs, digests, dict(_versions()))
+        return cls(*method, inputs, digests, dict(_versions()), request, model.backend.revision)
 
     @property
     def seed(self) -> int:
@@ -68,11 +76,31 @@ class Provenance:
             "preset": self.preset,
             "settings": dict(self.settings),
             "seed": self.seed,
+            "revision": self.revision,
             "model": self.model,
             "versions": dict(self.versions),
             "digests": dict(self.digests),
             "inputs": {part: list(map(_entry, pages)) for part, pages in self.inputs.items()},
         }
+
+
+def request_for(
+    command: str, given: Mapping[str, object], options: ListingOptions, **choices: Any
+) -> dict[str, Any] | None:
+    """The call as JSON values, if all the pages and galleries that were `given` have paths."""
+
+    def named(pages: object) -> str | list[str] | None:
+        if isinstance(pages, EnrolledPages):
+            pages = pages.path or (pages.made_from if options.is_plain else None)
+        return paths_of(pages)
+
+    paths = {name: named(pages) for name, pages in given.items() if pages is not None}
+    if None in paths.values():
+        return None
+    choices |= asdict(options)
+    if not isinstance(options.region, str | None):
+        choices["region"] = ",".join(map(str, options.region))
+    return {"command": command, "folder": str(Path.cwd()), "paths": paths, "options": choices}
 
 
 def place_of(record: PageRecord) -> dict[str, Any]:

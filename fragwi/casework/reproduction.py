@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from fragwi.backends.presets import stored_backend
-from fragwi.casework.cases import compare, identify_case
+from fragwi.backends.presets import settings_of, stored_backend
+from fragwi.casework.comparison import compare
 from fragwi.casework.differences import input_changes, located, result_changes, version_changes
+from fragwi.casework.identification import identify_case
 from fragwi.casework.results import Comparison, Identification
 from fragwi.errors import ReadError, SettingsError
 from fragwi.parallel import ALL_CORES, Workers
@@ -34,7 +35,7 @@ class Reproduction:
     differences
         A sentence for each input, model or figure that is not as it was saved.
     notes
-        A sentence for each library whose version is another. These alone are no difference.
+        A sentence for each library or revision that is another. These alone are no difference.
     folder
         Where relative paths were looked for.
     """
@@ -66,13 +67,12 @@ def reproduce(path: str | os.PathLike[str], *, workers: Workers = ALL_CORES) -> 
         if (request := provenance["request"]) is None:
             raise ReadError(f"{path} was made from pages in memory, which cannot be read again.")
         run, folder, arguments = _call_of(request)
-        method = {"preset": provenance["preset"], **provenance["settings"]}
-        stored_backend(provenance["preset"], provenance["settings"])
+        backend = stored_backend(provenance["preset"], provenance["settings"])
     except SettingsError as error:
         raise ReadError(f"The settings in {path} cannot be used. {error}") from error
     except (KeyError, TypeError, AttributeError) as error:
         raise _no_result(path) from error
-    result = run(**arguments, workers=workers, **method)
+    result = run(**arguments, workers=workers, preset=backend.name, **settings_of(backend))
     fresh = json.loads(json.dumps(result.to_dict()))
     try:
         old, new = located(saved, request["folder"]), located(fresh, Path.cwd(), folder)
@@ -83,6 +83,13 @@ def reproduce(path: str | os.PathLike[str], *, workers: Workers = ALL_CORES) -> 
         notes = tuple(version_changes(provenance["versions"], fresh["provenance"]["versions"]))
     except (KeyError, TypeError, AttributeError) as error:
         raise _no_result(path) from error
+    if (was := provenance.get("revision", 1)) != backend.revision:  # 0.1.0 recorded none
+        change = f"The method's revision was {was} and is {backend.revision}"
+        if differences:
+            cause = f"{change}: pages are cleaned or encoded differently, which moves the figures."
+            differences = (cause, *differences)
+        else:
+            notes += (f"{change}.",)
     return Reproduction(result, differences, notes, folder)
 
 

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field
 from statistics import fmean
 from typing import Any, overload
 
+from fragwi.backends.pipeline import ProcessedPage
 from fragwi.backends.protocol import Encodings, Model, Scorer
 from fragwi.casework.provenance import Provenance, place_of
 from fragwi.evidence.findings import Basis, Distributions, Outcome
@@ -63,6 +64,11 @@ class ExaminedPage:
     steps: tuple[Step, ...] = ()
     unsuitable: str | None = None
     source: PageSource | None = field(default=None, repr=False, compare=False)
+
+    @classmethod
+    def of(cls, page: ProcessedPage, source: PageSource) -> "ExaminedPage":
+        amount = float(page.writing.amount) if page.writing else 0.0
+        return cls(page.record, amount, page.steps, page.unsuitable, source)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -127,7 +133,7 @@ class Result:
 class Scoring:
     """What the scores came from, so that they can be explained.
 
-    ``model.explain(writing, scorer, writer)`` splits a score among the parts of a page.
+    ``model.explain(writing, scorer, writer)`` splits a score over a page.
     `specimens` and `encodings` are in one order.
     """
 
@@ -147,7 +153,7 @@ class Identification(Sequence[Result]):
     unreadable
         The questioned pages that have no result.
     skipped
-        The specimens that held too little writing.
+        The specimens that held too little writing, or were copies.
     basis
         What the ratios were calibrated on; None if nothing.
     notes
@@ -156,7 +162,7 @@ class Identification(Sequence[Result]):
 
     results: tuple[Result, ...]
     unreadable: tuple[LeftOut, ...]
-    skipped: tuple[ExaminedPage, ...]
+    skipped: tuple[LeftOut, ...]
     basis: Basis | None
     provenance: Provenance = field(repr=False)
     scoring: Scoring = field(repr=False, compare=False)
@@ -177,7 +183,11 @@ class Identification(Sequence[Result]):
         return {
             "results": [result.to_dict() for result in self.results],
             "unreadable": [page.to_dict() for page in self.unreadable],
-            "skipped": [page.to_dict() for page in self.skipped],
+            "skipped": [
+                ExaminedPage(page.record, unsuitable=page.reason).to_dict()
+                for page in self.skipped
+                if page.record
+            ],
             "notes": list(self.notes),
             "calibration": self.basis and asdict(self.basis),
             "provenance": self.provenance.to_dict(),

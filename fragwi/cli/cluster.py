@@ -34,16 +34,20 @@ def cluster(
     output_format: str,
     jobs: int | None,
     method: dict[str, Any],
-    **reading: Any,
+    writer_pattern: str | None,
+    use_layout: bool,
 ) -> None:
     """Group the pages of GALLERY by writer.
 
     GALLERY is a gallery, a folder or a manifest. Labels play no part.
     """
-    from fragwi.gallery.known import as_gallery
+    from fragwi.gallery.gallery import as_gallery
+    from fragwi.reading.options import ListingOptions
 
     with workers_with_progress(jobs) as workers:
-        pages = as_gallery(gallery, workers=workers, **reading, **method)
+        pages = as_gallery(
+            gallery, ListingOptions(writer_pattern, use_layout), workers=workers, **method
+        )
         grouping = pages.cluster(strictness=strictness, workers=workers)
     document = grouping.to_dict()
     if output_format == "json":

@@ -34,11 +34,11 @@ def compare(
     A is the questioned writing and B the specimens. Each is a file, a folder or a manifest. The
     answer is a likelihood ratio, which takes a population of other writers.
     """
-    from fragwi.casework import cases
+    from fragwi.casework import comparison
     from fragwi.reading.page import page_name
 
     with workers_with_progress(jobs) as workers:
-        found = cases.compare(workers=workers, **case, **method)
+        found = comparison.compare(workers=workers, **case, **method)
     if output_format == "json":
         print_json(found.to_dict())
     elif output_format == "csv":

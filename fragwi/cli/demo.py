@@ -18,7 +18,7 @@ def demo(folder: Path, jobs: int | None) -> None:
     The case is drawn in FOLDER, by default fragwi-demo, and identified, with a report. It stays as
     an example of how to lay out a case, and no file of yours in it is overwritten.
     """
-    from fragwi.casework.cases import identify_case
+    from fragwi.casework.identification import identify_case
     from fragwi.cli.identify import print_identification
     from fragwi.reporting.report import write_report
     from fragwi.synthetic.demo import NOTE, POPULATION, write_demo

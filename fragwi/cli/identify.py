@@ -61,7 +61,7 @@ def identify(
 
     The outcome is candidate, inconclusive, none, uncalibrated (a ranking only) or unsuitable.
     """
-    from fragwi.casework.cases import identify_case
+    from fragwi.casework.identification import identify_case
 
     with workers_with_progress(jobs) as workers:
         found = identify_case(
@@ -75,8 +75,6 @@ def identify(
 
 def print_identification(found: "Identification", output_format: str) -> None:
     """Print the results, and on standard error the pages that were left out."""
-    from fragwi.reading.page import page_name
-
     if output_format == "json":
         print_json(found.to_dict())
     elif output_format == "csv":
@@ -86,7 +84,7 @@ def print_identification(found: "Identification", output_format: str) -> None:
             _print_result(result)
     say_notes(found)
     for page in found.skipped:
-        say(f"Skipped {page_name(page.record)}: {page.unsuitable}")
+        say(str(page))
     for failure in found.unreadable:
         say(f"Error: {failure.reason}")
 

@@ -15,8 +15,8 @@ def prepare(gallery: str, jobs: int | None) -> None:
     As --reference or --known, it then needs neither that time nor its images. Make the gallery
     with enroll, and prepare it again whenever it has changed.
     """
+    from fragwi.casework.population import prepare_population
     from fragwi.gallery.gallery import Gallery
-    from fragwi.gallery.population import prepare_population
 
     with workers_with_progress(jobs) as workers:
         prepared = prepare_population(Gallery.open(gallery), workers=workers)

@@ -50,11 +50,12 @@ def search(
     **choices: Any,
 ) -> None:
     """List the pages that are most like each QUESTIONED page."""
-    from fragwi.gallery.known import as_gallery
+    from fragwi.gallery.gallery import as_gallery
+    from fragwi.reading.options import ListingOptions
 
     with workers_with_progress(jobs) as workers:
         searched = as_gallery(
-            gallery, writer_pattern=writer_pattern, use_layout=use_layout, workers=workers, **method
+            gallery, ListingOptions(writer_pattern, use_layout), workers=workers, **method
         )
         found = searched.search(questioned, use_layout=use_layout, workers=workers, **choices)
     if output_format == "json":

@@ -30,7 +30,7 @@ def validate(
 
     The figures are cross-validated by writer, for a page, a line and a few words.
     """
-    from fragwi.gallery.population import validate_population
+    from fragwi.casework.population import validate_population
     from fragwi.reporting.figures import save_figure
 
     with workers_with_progress(jobs) as workers:

@@ -1,141 +1,63 @@
-"""Turn standard scores into likelihood ratios.
+"""All that is worked out once from labelled pages, in a form that a gallery can store."""
 
-The log ratio is a straight line in the standard score, fitted by logistic regression. Its height
-and slope vary with the amount of writing on each side and with the number of specimens.
-"""
-
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import Self
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 
-from fragwi.evidence.findings import Distributions
-from fragwi.evidence.simulation import is_same
-from fragwi.metrics.ratios import empirical_bounds
+from fragwi.evidence.scripts import Repertoire
+from fragwi.evidence.simulation import COMPARISON, SEARCH, Simulation
+from fragwi.features.word_shapes import WORD_VIEW
 
-# The weight of the prior that pulls coefficients to 0, against one for each writer. It keeps
-# the line finite where the two kinds of score do not overlap.
-_SHRINKAGE = 0.02
+VERSION = 1
+"""Raise it whenever stored scores would no longer mean what new ones do."""
+
+_RECORDS = {"comparisons": COMPARISON, "searches": SEARCH}
+_REPERTOIRE = ("mean", "projection", "kinds")
 
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
-    """Fitted to `COMPARISON` records. Sizes beyond theirs are treated as the nearest of theirs."""
+    simulation: Simulation
+    repertoire: Repertoire
 
-    comparisons: np.ndarray
-    coefficients: np.ndarray
-    size_range: np.ndarray
-    _distributions: dict[tuple[int, int], Distributions] = field(default_factory=dict)
+    def pack(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        """As JSON values and plain arrays."""
+        values = {
+            "version": VERSION,
+            "writers": list(self.simulation.writers),
+            "pages": self.simulation.pages,
+            "usual": self.repertoire.usual,
+            "spread": self.repertoire.spread,
+        }
+        arrays = {name: getattr(self.repertoire, name) for name in _REPERTOIRE}
+        for name, kind in _RECORDS.items():
+            records = getattr(self.simulation, name)
+            arrays |= {f"{name}.{field}": records[field].copy() for field in kind.names or ()}
+        return values, arrays
 
     @classmethod
-    def fit(cls, comparisons: np.ndarray) -> Self:
-        sizes = _sizes(comparisons)
-        size_range = np.array([sizes.min(axis=0), sizes.max(axis=0)])
-        terms = _terms(sizes, size_range)
-        design = np.hstack([terms, terms * comparisons["score"][:, None]])
-        same = is_same(comparisons)
-        writers = len(np.unique(comparisons["questioned_writer"]))
-        coefficients = _logistic(design, same, _SHRINKAGE / writers) / np.log(10)
-        return cls(comparisons, coefficients.reshape(2, -1), size_range)
-
-    def uncapped(self, comparisons: np.ndarray) -> np.ndarray:
-        """The log10 ratio of each record, from its score and sizes."""
-        height, slope = self.coefficients @ _terms(_sizes(comparisons), self.size_range).T
-        return height + np.maximum(slope, 0) * comparisons["score"]
-
-    def ratios(self, comparisons: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The log10 ratios to report, and which of them were capped."""
-        uncapped = self.uncapped(comparisons)
-        cells = self._cells(comparisons)
-        _, firsts, places = np.unique(cells @ (1 << 16, 1), return_index=True, return_inverse=True)
-        bounds = np.array([self._of_cell(*cell).bounds for cell in cells[firsts].tolist()])[places]
-        capped = uncapped.clip(*bounds.T)
-        return capped, np.abs(capped - uncapped) > 0
-
-    def distributions(self, comparison: np.ndarray) -> Distributions:
-        """The simulated scores whose amounts of writing are nearest to those of one record."""
-        return self._of_cell(*self._cells(comparison.reshape(1))[0].tolist())
-
-    def excerpt_like(self, amount: float) -> int:
-        """The length of the simulated questioned texts that are nearest to this amount."""
-        return int(self._nearest("questioned", np.array([amount]))[0])
-
-    def _cells(self, comparisons: np.ndarray) -> np.ndarray:
-        """[n, 2]: the simulated excerpt lengths that each record is most like."""
-        return np.column_stack(
-            [self._nearest(side, comparisons[f"{side}_amount"]) for side in ("questioned", "known")]
+    def unpack(cls, values: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> Self:
+        """The reverse of `pack`. Raises KeyError, TypeError or ValueError on anything else."""
+        writers = tuple(map(str, values["writers"]))
+        tables = {}
+        for name, kind in _RECORDS.items():
+            fields = kind.names or ()
+            tables[name] = records = np.empty(len(arrays[f"{name}.{fields[0]}"]), kind)
+            for field in fields:
+                records[field] = column = arrays[f"{name}.{field}"]
+                if not np.isfinite(column).all():
+                    raise ValueError(f"{field} is not finite")
+                if field.endswith("writer") and not np.isin(column, np.arange(len(writers))).all():
+                    raise ValueError(f"{field} names nobody")
+        mean, projection, kinds = (arrays[name].astype(np.float32) for name in _REPERTOIRE)
+        if mean.shape != (WORD_VIEW.length,) or projection.shape != (len(mean), *kinds.shape[1:]):
+            raise ValueError("the word shapes differ in length")
+        usual, spread = float(values["usual"]), float(values["spread"])
+        if not (np.isfinite(usual) and 0 < spread < np.inf):
+            raise ValueError("the word shapes have no usual distance")
+        return cls(
+            Simulation(writers, int(values["pages"]), **tables),
+            Repertoire(mean, projection, kinds, usual, spread),
         )
-
-    def _nearest(self, side: str, amounts: np.ndarray) -> np.ndarray:
-        lengths, typical = self._lengths[side]
-        return lengths[np.abs(np.log(amounts[:, None] / typical)).argmin(axis=1)]
-
-    @cached_property
-    def _lengths(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
-        """For each side, the excerpt lengths that most writers reach, and their usual amounts."""
-        same = self.comparisons[is_same(self.comparisons)]
-        found = {}
-        for side in ("questioned", "known"):
-            excerpts, amounts = same[f"{side}_excerpt"], same[f"{side}_amount"]
-            lengths = np.unique(excerpts)
-            counts = np.array([_writer_pairs(same[excerpts == n]) for n in lengths])
-            lengths = lengths[counts > counts.max() / 2]
-            found[side] = lengths, np.array([np.median(amounts[excerpts == n]) for n in lengths])
-        return found
-
-    def _of_cell(self, questioned: int, known: int) -> Distributions:
-        if (questioned, known) not in self._distributions:
-            pairs = self.comparisons
-            pairs = pairs[
-                (pairs["questioned_excerpt"] == questioned) & (pairs["known_excerpt"] == known)
-            ]
-            same, ratios = is_same(pairs), self.uncapped(pairs)
-            bounds = (0.0, 0.0)
-            if same.any() and not same.all():
-                counts = _writer_pairs(pairs[same]), _writer_pairs(pairs[~same])
-                bounds = empirical_bounds(ratios[same], ratios[~same], counts)
-            scores = pairs["score"]
-            self._distributions[questioned, known] = Distributions(
-                scores[same], scores[~same], bounds
-            )
-        return self._distributions[questioned, known]
-
-
-def _writer_pairs(comparisons: np.ndarray) -> int:
-    """Comparisons between the same two writers are not independent, so they count once."""
-    sides = comparisons["questioned_writer"].astype(int), comparisons["known_writer"].astype(int)
-    return len(np.unique(np.minimum(*sides) << 32 | np.maximum(*sides)))
-
-
-def _sizes(comparisons: np.ndarray) -> np.ndarray:
-    """[n, 3]: the logarithms of the two amounts and of the number of specimens."""
-    names = "questioned_amount", "known_amount", "specimens"
-    return np.log(np.column_stack([comparisons[name] for name in names]).astype(float))
-
-
-def _terms(sizes: np.ndarray, size_range: np.ndarray) -> np.ndarray:
-    """[n, 5]: a constant, and how far each size falls short of the largest simulated.
-
-    The product is there because more writing on one side helps little while the other is short.
-    """
-    questioned, known, specimens = (size_range[1] - sizes.clip(*size_range)).T / 2
-    return np.column_stack([np.ones(len(sizes)), questioned, known, specimens, questioned * known])
-
-
-def _logistic(design: np.ndarray, same: np.ndarray, shrinkage: float) -> np.ndarray:
-    """Newton's method. Both kinds weigh the same, which makes the odds likelihood ratios.
-
-    It takes far less time than importing scikit-learn would.
-    """
-    weights = np.where(same, 0.5 / same.sum(), 0.5 / (~same).sum())
-    coefficients = np.zeros(design.shape[1])
-    for _ in range(50):
-        chance = 0.5 + 0.5 * np.tanh(0.5 * (design @ coefficients))
-        gradient = (weights * (chance - same)) @ design + shrinkage * coefficients
-        curvature = (design.T * (weights * chance * (1 - chance))) @ design
-        step = np.linalg.solve(curvature + shrinkage * np.eye(len(gradient)), gradient)
-        coefficients -= step
-        if np.abs(step).max() < 1e-6:
-            break
-    return coefficients

@@ -5,8 +5,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from fragwi.evidence.calibration import Calibration
 from fragwi.evidence.crossfit import FEW_WORDS, LINE
+from fragwi.evidence.ratio_fit import RatioFit
 from fragwi.evidence.simulation import FOLDS, WHOLE, Simulation, is_same
 from fragwi.metrics.ratios import cllr, minimum_cllr, misleading_rates
 from fragwi.metrics.verification import equal_error_rate
@@ -65,7 +65,7 @@ def cross_validate(simulation: Simulation) -> tuple[Performance, ...]:
     for fold in range(FOLDS):
         held = pairs["questioned_writer"] % FOLDS == fold
         if held.any():
-            calibration = Calibration.fit(simulation.without(simulation.fold(fold)).comparisons)
+            calibration = RatioFit.fit(simulation.without(simulation.fold(fold)).comparisons)
             ratios[held], _ = calibration.ratios(pairs[held])
     found = []
     for text, excerpt in _TEXTS.items():

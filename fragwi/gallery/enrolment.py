@@ -2,32 +2,34 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from contextlib import closing
-from dataclasses import dataclass, field, replace
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from fragwi.backends.pipeline import Processed
-from fragwi.backends.presets import make_backend, model_hash
+from fragwi.backends.presets import check_method, make_backend, model_hash
 from fragwi.backends.protocol import Backend, Model
-from fragwi.errors import GalleryError, ReadError, SettingsError
-from fragwi.gallery.choice import check_method
-from fragwi.gallery.finishing import finish
+from fragwi.errors import CaseError, GalleryError, ReadError, SettingsError
+from fragwi.gallery.calibrating import AS_KNOWN, calibration_of, shortfall
+from fragwi.gallery.enrolled import revision_notes
 from fragwi.gallery.gallery import Gallery
+from fragwi.gallery.indexing import index_bundle, large_indexes
 from fragwi.gallery.refitting import Refit, has_outgrown
 from fragwi.gallery.register import Register
-from fragwi.gallery.sources import SourcesError
+from fragwi.gallery.sources import SourcesError, encode_for_gallery, file_hashes
 from fragwi.parallel import ALL_CORES, Workers
 from fragwi.reading import Pages, list_pages
-from fragwi.reading.page import LeftOut, PageSource
-from fragwi.storage.contents import Skipped, describe, encode_for_gallery
+from fragwi.reading.labels import Labels
+from fragwi.reading.page import LeftOut, PageRecord, PageSource, page_name
 from fragwi.storage.database import check_place
-from fragwi.storage.rows import Row
+from fragwi.storage.rows import Entry, Row, file_sha256
 from fragwi.storage.store import Fit, GalleryPath, Store
 
 ModelOwner: TypeAlias = Gallery | GalleryPath
 
 COMMIT_SECONDS = 1.0
+LARGE = 2000
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ class Enrolment:
     labelled: int
     moved: int
     fitted_on: int | None
-    skipped: tuple[Skipped, ...]
+    skipped: tuple[LeftOut, ...]
     unreadable: tuple[LeftOut, ...]
     conflicts: tuple[str, ...]
     refit_blocked: tuple[str, ...]
@@ -67,7 +69,7 @@ class Enrolment:
 
     def to_dict(self) -> dict[str, Any]:
         return vars(self) | {
-            "skipped": [describe(page.record) | {"reason": page.reason} for page in self.skipped],
+            "skipped": [page.to_dict() for page in self.skipped],
             "unreadable": [page.to_dict() for page in self.unreadable],
         }
 
@@ -115,10 +117,10 @@ def enroll(
         if shared and not own:
             with store.change():
                 store.set_model(*shared)
-        run = _Run(store, workers, Register(store), own or (shared[0] if shared else None))
+        run = _Run(store, workers, own or (shared[0] if shared else None))
         run.unreadable += listing.unreadable
-        run.register.notes += listing.notes
-        new = run.register.unseen(sources, workers)
+        run.notes += listing.notes
+        new = run.unseen(sources)
         run.commit()
         run.add(new, run.grow(backend, new))
         finish(store, workers)
@@ -128,9 +130,28 @@ def enroll(
 def shared_model(owner: ModelOwner) -> tuple[Model, Fit]:
     """Another gallery's model, and its origin as a gallery that shares it keeps it."""
     if isinstance(owner, Gallery):
-        return owner.model, Fit(owner.model_hash, tuple(sorted(owner.fitted_on)), shared=True)
+        return owner.model, Fit.of(owner.model, owner.fitted_on, shared=True)
     with Store.reading(owner) as store:
-        return store.model(), replace(store.required_fit(), shared=True)
+        model, fit = store.model(), store.required_fit()
+    return model, replace(Fit.of(model, fit.pages, shared=True), removed=fit.removed)
+
+
+def finish(store: Store, workers: Workers) -> None:
+    """After a change to a large gallery file, store what each query would otherwise work out."""
+    if len(store) < LARGE:
+        return
+    gallery = Gallery.in_store(store, vectors=False)
+    stored = dict(gallery.attachments)
+    if workers.progress:
+        workers.progress("Indexing", 0, 1)
+    bundles = {name: index_bundle(gallery, name) for name in large_indexes(gallery)}
+    if not shortfall(gallery.encodings.writers):
+        with suppress(SourcesError):  # identify then says why it cannot calibrate
+            calibration_of(gallery, AS_KNOWN, workers)
+    with store.change():
+        for name, bundle in (gallery.attachments | bundles).items():
+            if bundle is not stored.get(name):
+                store.attach(name, bundle)
 
 
 def _backend_for(
@@ -150,32 +171,54 @@ def _backend_for(
     return model.backend
 
 
-@dataclass
 class _Run:
-    store: Store
-    workers: Workers
-    register: Register
-    model: Model | None
-    waiting: list[Row] = field(default_factory=list)
-    added: int = 0
-    layouts: int = 0
-    fitted_on: int | None = None
-    refit_blocked: tuple[str, ...] = ()
-    skipped: list[Skipped] = field(default_factory=list)
-    unreadable: list[LeftOut] = field(default_factory=list)
+    """One call of `enroll`: the file's entries as they will be, and what it has to report."""
+
+    def __init__(self, store: Store, workers: Workers, model: Model | None) -> None:
+        self.store, self.workers, self.model = store, workers, model
+        self.waiting: list[Row] = []
+        self.amended: list[Entry] = []
+        self.added = self.repeated = self.labelled = self.moved = self.layouts = 0
+        self.fitted_on: int | None = None
+        self.refit_blocked: tuple[str, ...] = ()
+        self.skipped: list[LeftOut] = []
+        self.unreadable: list[LeftOut] = []
+        self.conflicts: list[str] = []
+        self.notes: list[str] = []
+        self._load()
+
+    def _load(self) -> None:
+        self.entries = {entry.fingerprint.decode(): entry for entry in self.store.entries()}
+        records = [entry.record for entry in self.entries.values()]
+        self.register, self.places = Register(records), set(map(_place, records))
+
+    def unseen(self, sources: Sequence[PageSource]) -> list[PageSource]:
+        """Those that have to be decoded. A label like an enrolled one gets that spelling."""
+        if not self.entries:
+            return list(sources)
+        labels, unseen = Labels(None), []
+        for entry in self.entries.values():
+            labels.spell(entry.label or "")
+        for offered, sha256 in zip(sources, file_hashes(sources, self.workers), strict=True):
+            source = replace(offered, writer=labels.spell(offered.writer or ""))
+            if old := self.register.in_file(sha256 or "", source):
+                self._admit(replace(old, name=source.name, writer=source.writer), source)
+            else:
+                unseen.append(source)
+        return unseen
 
     def grow(self, backend: Backend, new: Sequence[PageSource]) -> Sequence[PageSource | Processed]:
         """Fit a model if one is due. Returns the new pages, as far as that has read them."""
         fit = self.store.fit()
         pages: Sequence[PageSource | Processed] = new
-        if has_outgrown(fit, backend, len(self.register) + len(new)):
+        if has_outgrown(fit, backend, len(self.entries) + len(new)):
             try:
                 refit = Refit(self.store, self.workers)
                 sample, pages = refit.sample(backend, new)
                 # Some of the new pages may have proved blank, unreadable or copies.
                 if has_outgrown(fit, backend, len(sample)):
                     self.model, self.fitted_on = refit.fit(backend, sample), len(sample)
-                    self.register.reload(self.store)
+                    self._load()
             except SourcesError as error:
                 self.refit_blocked = error.problems
         return pages
@@ -200,14 +243,48 @@ class _Run:
         if isinstance(page, LeftOut):
             self.unreadable.append(page)
         elif page.encoding is None:
-            self.skipped.append(Skipped(page.record, page.unsuitable or ""))
-        elif entry := self.register.admit(page.record, source):
+            self.skipped.append(LeftOut.of(page.record, page.unsuitable or ""))
+        elif entry := self._admit(page.record, source):
             self.waiting.append(Row.of(entry, page.encoding))
             self.layouts += page.record.layout is not None
 
+    def _admit(self, record: PageRecord, source: PageSource) -> Entry | None:
+        """The entry to add for a page, or None if it is there already or is misfiled."""
+        try:
+            original = self.register.admit(record)
+        except CaseError as error:
+            self.conflicts.append(str(error))
+            return None
+        offered = Entry.of(record, source, self.store.folder)
+        if original:
+            self._repeat(record, source, offered)
+            return None
+        place = _place(offered.record)
+        if isinstance(source.image, Path) and place in self.places:
+            self.notes.append(
+                f"{page_name(record)} has changed since it was enrolled, and the gallery now holds "
+                "both versions; to keep only the new one, remove it and enrol it again."
+            )
+        self.notes += filter(None, [record.note])
+        self.places.add(place)
+        self.entries[record.fingerprint] = offered
+        return offered
+
+    def _repeat(self, record: PageRecord, source: PageSource, offered: Entry) -> None:
+        old = self.entries[record.fingerprint]
+        labelled = old.writer is None and offered.writer is not None
+        moved = _replaces(record, source, *old.locate(self.store.folder))
+        self.repeated += 1
+        self.labelled += labelled
+        self.moved += moved
+        if labelled or moved:
+            entry = (offered if moved else old)._replace(writer=old.writer or offered.writer)
+            self.entries[record.fingerprint] = entry
+            self.amended.append(entry)
+
     def commit(self) -> None:
         rows, self.waiting = self.waiting, []
-        amended, self.register.amended = self.register.amended, []
+        amended, self.amended = self.amended, []
         if rows or amended:
             with self.store.change():
                 if rows:
@@ -216,18 +293,37 @@ class _Run:
             self.added += len(rows)
 
     def summary(self) -> Enrolment:
-        register = self.register
+        if self.model is not None:
+            revision = self.store.required_fit().revision
+            self.notes += *self.model.notes, *revision_notes(self.model, revision, self.store.path)
         return Enrolment(
             pages=len(self.store),
             added=self.added,
-            repeated=register.repeated,
-            labelled=register.labelled,
-            moved=register.moved,
+            repeated=self.repeated,
+            labelled=self.labelled,
+            moved=self.moved,
             fitted_on=self.fitted_on,
             skipped=tuple(self.skipped),
             unreadable=tuple(self.unreadable),
-            conflicts=tuple(register.conflicts),
+            conflicts=tuple(self.conflicts),
             refit_blocked=self.refit_blocked,
             layouts=self.layouts,
-            notes=(*register.notes, *getattr(self.model, "notes", ())),
+            notes=tuple(self.notes),
         )
+
+
+def _place(record: PageRecord) -> tuple:
+    return record.name, record.number, record.region
+
+
+def _replaces(
+    record: PageRecord, source: PageSource, old_record: PageRecord, old_source: PageSource
+) -> bool:
+    """A copy becomes a page's source only when the enrolled file is gone or changed."""
+    if not isinstance(source.image, Path):
+        return False
+    if not isinstance(old_source.image, Path):
+        return True
+    if old_source.image.resolve() == source.image.resolve():
+        return record.sha256 != old_record.sha256
+    return file_sha256(old_source.image) != old_record.sha256

@@ -2,22 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from fragwi.backends.protocol import Encodings, Model
 from fragwi.encoding.pca import leading_eigenvectors
 from fragwi.errors import CaseError, SettingsError
+from fragwi.gallery.enrolled import EnrolledPages, describe
 from fragwi.matching.clustering import cluster_pages, whitened
 from fragwi.metrics.groups import adjusted_rand_index
 from fragwi.metrics.retrieval import writer_codes
 from fragwi.parallel import ALL_CORES, Workers
 from fragwi.reading.page import PageRecord
-from fragwi.storage.contents import describe
-
-if TYPE_CHECKING:
-    from fragwi.gallery.gallery import Gallery
 
 _LEAST_PAGES = 3
 _LANDMARKS = 2000
@@ -68,7 +65,7 @@ class Grouping:
 
 
 def group_pages(
-    gallery: "Gallery", *, strictness: float = 1.0, workers: Workers = ALL_CORES
+    gallery: EnrolledPages, *, strictness: float = 1.0, workers: Workers = ALL_CORES
 ) -> Grouping:
     """As `Gallery.cluster`."""
     if not 0 < strictness < np.inf:

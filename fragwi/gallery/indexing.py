@@ -4,22 +4,19 @@ A metric is fitted on a bounded sample, and pages are taken a batch at a time, s
 on a file whose vectors are not in memory.
 """
 
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterator
 
 import numpy as np
 
 from fragwi.backends.protocol import Encodings, Scorer
 from fragwi.backends.vectors import VectorScorer
-from fragwi.errors import GalleryError
+from fragwi.errors import CaseError, GalleryError
 from fragwi.evidence.crossfit import sample_writers
+from fragwi.gallery.enrolled import EnrolledPages
 from fragwi.matching.ridge import Metric, RidgeScorer
 from fragwi.matching.writers import rows_by_writer
 from fragwi.parallel import serial_blas
-from fragwi.storage.contents import Bundle
-
-if TYPE_CHECKING:
-    from fragwi.gallery.gallery import Gallery
+from fragwi.storage.store import Bundle
 
 PAGES, WRITERS = "index of pages", "index of writers"
 VERSION = 1
@@ -31,23 +28,33 @@ _LEAST_PAGES_EACH = 20
 _BATCH = 1000
 
 
-def page_similarities(gallery: "Gallery") -> Callable[[Encodings], np.ndarray]:
+def page_similarities(gallery: EnrolledPages, asked: Encodings) -> np.ndarray:
     """Scores pages against all of the gallery's, with those as an unlabelled background."""
-    pages = gallery.encodings
     if not gallery.model.has_metric:
-        return lambda asked: gallery.model.similarities(asked, pages)
-    metric, lengths = _index(gallery, PAGES)
-    return lambda asked: metric.probes(asked.vectors) @ pages.vectors.T / lengths
+        return gallery.model.similarities(asked, gallery.encodings)
+    metric, lengths = gallery.remembered(PAGES, lambda: _index(gallery, PAGES))
+    return metric.probes(asked.vectors) @ gallery.encodings.vectors.T / lengths
 
 
-def writer_scorer(gallery: "Gallery") -> Scorer:
+def writer_scorer(gallery: EnrolledPages, background: Encodings | None = None) -> Scorer:
+    if not gallery.writers:
+        raise CaseError(
+            "None of the known pages has a writer; use a subfolder for each writer, "
+            "a manifest or a writer pattern."
+        )
+    if background is not None:
+        return gallery.model.scorer(gallery.specimens, background)
+    return gallery.remembered(WRITERS, lambda: _own_scorer(gallery))
+
+
+def _own_scorer(gallery: EnrolledPages) -> Scorer:
     if WRITERS not in large_indexes(gallery):
         return gallery.model.scorer(gallery.specimens)
     pages = gallery.encodings
     return VectorScorer(RidgeScorer(pages.vectors, pages.writers, *_index(gallery, WRITERS)))
 
 
-def large_indexes(gallery: "Gallery") -> list[str]:
+def large_indexes(gallery: EnrolledPages) -> list[str]:
     """The names of the indexes that would take too long to work out on each run."""
     if not gallery.model.has_metric:
         return []
@@ -56,7 +63,7 @@ def large_indexes(gallery: "Gallery") -> list[str]:
     return [name for name, count in counts.items() if count >= _sample_size(gallery.encodings)]
 
 
-def index_bundle(gallery: "Gallery", name: str) -> Bundle:
+def index_bundle(gallery: EnrolledPages, name: str) -> Bundle:
     """The index of that name, as an attachment."""
     stored = gallery.attachments.get(name)
     if stored is not None and stored.values.get("version") == VERSION:
@@ -67,7 +74,7 @@ def index_bundle(gallery: "Gallery", name: str) -> Bundle:
     return Bundle({"version": VERSION}, {**vars(metric), "lengths": lengths})
 
 
-def _index(gallery: "Gallery", name: str) -> tuple[Metric, np.ndarray]:
+def _index(gallery: EnrolledPages, name: str) -> tuple[Metric, np.ndarray]:
     """The metric, and the length that each page or each writer's sum has under it."""
     arrays = index_bundle(gallery, name).arrays
     if not {"directions", "shrinkage", "lengths"} <= arrays.keys():

@@ -4,12 +4,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 
 from fragwi.backends.pipeline import Processed, ProcessedPage, fit_sample, sample_pages
-from fragwi.backends.presets import model_hash
 from fragwi.backends.protocol import Backend, Model
-from fragwi.gallery.sources import SourcesError, check_files, difference
+from fragwi.gallery.sources import SourcesError, check_files, difference, encode_for_gallery
 from fragwi.parallel import Workers
 from fragwi.reading.page import PageSource
-from fragwi.storage.contents import encode_for_gallery
 from fragwi.storage.rows import Entry, Row
 from fragwi.storage.store import Fit, Store
 
@@ -54,8 +52,7 @@ class Refit:
 
     def fit(self, backend: Backend, sample: Sequence[ProcessedPage]) -> Model:
         model = fit_sample(backend, sample, self._workers)
-        fingerprints = sorted(page.record.fingerprint for page in sample)
-        self.adopt(model, Fit(model_hash(model), tuple(fingerprints)))
+        self.adopt(model, Fit.of(model, (page.record.fingerprint for page in sample)))
         return model
 
     def adopt(self, model: Model, fit: Fit) -> None:

@@ -3,23 +3,21 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from fragwi.backends.pipeline import ProcessedPage, encode_page
+from fragwi.backends.pipeline import ProcessedPage
 from fragwi.backends.protocol import Encoding, Encodings
-from fragwi.errors import ReadError, SettingsError
+from fragwi.errors import SettingsError
+from fragwi.gallery.enrolled import EnrolledPages, describe
+from fragwi.gallery.indexing import page_similarities
+from fragwi.gallery.questioning import notes_on, question
 from fragwi.matching import reranking
 from fragwi.matching.whitening import factorise
-from fragwi.parallel import ALL_CORES, Workers
-from fragwi.reading import Pages, list_pages
-from fragwi.reading.listing import Region
+from fragwi.parallel import Workers
+from fragwi.reading import Listing
 from fragwi.reading.page import LeftOut, PageRecord, PageSource
-from fragwi.storage.contents import describe
-
-if TYPE_CHECKING:
-    from fragwi.gallery.gallery import Gallery
 
 SHORTLIST = 1000
 
@@ -98,42 +96,22 @@ class Search(Sequence[SearchResult]):
 
 
 def search(
-    gallery: "Gallery",
-    questioned: Pages,
-    *,
-    top: int = 5,
-    rerank: bool = False,
-    region: Region | None = None,
-    use_layout: bool = True,
-    workers: Workers = ALL_CORES,
+    gallery: EnrolledPages, listing: Listing, *, top: int, rerank: bool, workers: Workers
 ) -> Search:
     """As `Gallery.search`."""
     if top < 1:
         raise SettingsError(f"top must be at least 1, not {top}.")
-    listing = list_pages(questioned, region=region, use_layout=use_layout)
     if len(listing.sources) > 1:  # or each thread would work out the metric
-        gallery.similarities(gallery.encodings.take([0]))
+        page_similarities(gallery, gallery.encodings.take([0]))
     answer = partial(_answer, gallery, top, rerank)
-    answers = list(workers.map(answer, listing.sources, "Searching", pure=True))
-    results = tuple(each for each in answers if isinstance(each, SearchResult))
-    unreadable = (*listing.unreadable, *(each for each in answers if isinstance(each, LeftOut)))
-    if not results:
-        raise ReadError(unreadable[0].reason if unreadable else "No questioned pages were given.")
-    notes = (
-        *gallery.notes,
-        *getattr(gallery.model, "notes", ()),
-        *listing.notes,
-        *filter(None, (r.record.note for r in results)),
-    )
+    results, unreadable = question(gallery.model, listing, answer, workers)
+    notes = notes_on(gallery.model, [gallery, listing], [result.record for result in results])
     return Search(results, unreadable, len(gallery), gallery.model_hash, rerank, notes)
 
 
 def _answer(
-    gallery: "Gallery", top: int, rerank: bool, source: PageSource
-) -> SearchResult | LeftOut:
-    page = encode_page(gallery.model, source)
-    if not isinstance(page, ProcessedPage):
-        return page
+    gallery: EnrolledPages, top: int, rerank: bool, page: ProcessedPage, source: PageSource
+) -> SearchResult:
     if page.encoding is None:
         return SearchResult(page.record, (), page.unsuitable, source)
     itself = gallery.row_of(page.record)
@@ -146,10 +124,15 @@ def _answer(
 
 
 def rank_pages(
-    gallery: "Gallery", page: Encoding, *, top: int, rerank: bool = False, itself: int | None = None
+    gallery: EnrolledPages,
+    page: Encoding,
+    *,
+    top: int,
+    rerank: bool = False,
+    itself: int | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Rows and scores of the best matches for one page, which the gallery may hold at `itself`."""
-    scores = gallery.similarities(Encodings.stack([page]))[0]
+    scores = page_similarities(gallery, Encodings.stack([page]))[0]
     rows = _best(scores, max(top, SHORTLIST) if rerank else top)
     if not rerank or len(rows) < 2:
         return rows, scores[rows]

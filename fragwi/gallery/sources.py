@@ -1,16 +1,18 @@
-"""Go back to the files of enrolled pages, and make sure that they are still the same."""
+"""Encode pages as a gallery keeps them, and go back to their files if those are still the same."""
 
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from fragwi.backends.pipeline import Processed, ProcessedPage, extract_page, map_pages
+import numpy as np
+
+from fragwi.backends.pipeline import Processed, ProcessedPage, encode_page, extract_page, map_pages
 from fragwi.backends.protocol import Backend, Model
 from fragwi.errors import GalleryError
 from fragwi.parallel import Workers
 from fragwi.reading.page import LeftOut, PageRecord, PageSource, page_name
-from fragwi.storage.contents import encode_for_gallery
-from fragwi.storage.rows import NOT_KEPT, file_sha256
+from fragwi.storage.rows import NOT_KEPT, STORED_TYPE, file_sha256
 
 _NAMED_IN_MESSAGE = 5
 
@@ -24,6 +26,23 @@ class SourcesError(GalleryError):
         more = len(self.problems) - _NAMED_IN_MESSAGE
         rest = f" ({more} more are not named here.)" if more > 0 else ""
         super().__init__(f"The gallery's pages must be read again, but cannot be. {named}{rest}")
+
+
+def encode_for_gallery(
+    model: Model, pages: Sequence[PageSource | Processed], workers: Workers
+) -> Generator[Processed, None, None]:
+    """One result for each page, in order, with its blocks rounded as a file stores them."""
+    return map_pages(partial(_encode_rounded, model), pages, workers, "Encoding pages")
+
+
+def _encode_rounded(model: Model, page: PageSource | Processed) -> Processed:
+    page = encode_page(model, page)
+    if not isinstance(page, ProcessedPage) or page.encoding is None:
+        return page
+    if not np.abs(page.encoding.blocks).max() <= np.finfo(STORED_TYPE).max:
+        raise GalleryError(f"The encoding of {page_name(page.record)} does not fit in float16.")
+    blocks = page.encoding.blocks.astype(STORED_TYPE)
+    return replace(page, encoding=replace(page.encoding, blocks=blocks))
 
 
 def file_hashes(sources: Sequence[PageSource], workers: Workers) -> list[str | None]:

@@ -8,11 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from fragwi.backends.presets import make_backend, settings_of
+from fragwi.backends.presets import check_method, make_backend, settings_of
 from fragwi.errors import CaseError, GalleryError, SettingsError
-from fragwi.gallery.choice import check_method
-from fragwi.gallery.enrolment import ModelOwner, shared_model
-from fragwi.gallery.finishing import finish
+from fragwi.gallery.enrolment import ModelOwner, finish, shared_model
 from fragwi.gallery.gallery import Gallery
 from fragwi.gallery.refitting import Refit, has_outgrown
 from fragwi.gallery.sources import SourcesError
@@ -42,6 +40,7 @@ def gallery_info(path: GalleryPath) -> dict[str, Any]:
         return info | {
             "preset": backend.name,
             "settings": settings_of(backend),
+            "revision": fit.revision,
             "model": fit.model,
             "model_shared": fit.shared,
             "model_fitted_on": len(fit.pages) + fit.removed,

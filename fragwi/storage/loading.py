@@ -12,9 +12,8 @@ import numpy as np
 from fragwi.backends.protocol import Encodings
 from fragwi.errors import GalleryError
 from fragwi.reading.page import PageRecord, PageSource
-from fragwi.storage.contents import STORED_TYPE
 from fragwi.storage.database import Damage
-from fragwi.storage.rows import Entry, to_text
+from fragwi.storage.rows import STORED_TYPE, Entry, to_text
 from fragwi.storage.store import Store
 
 Item = TypeVar("Item")

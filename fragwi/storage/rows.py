@@ -5,6 +5,7 @@ import json
 import os
 import struct
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, Self
 from zlib import crc32
@@ -14,9 +15,9 @@ import numpy as np
 from fragwi.backends.protocol import Encoding
 from fragwi.errors import GalleryError
 from fragwi.reading.page import Box, PageRecord, PageSource
-from fragwi.storage.contents import STORED_TYPE
 from fragwi.storage.database import Damage
 
+STORED_TYPE = np.dtype("<f2")
 _DOUBLE = struct.Struct("<d").pack
 _TEXTS = ("sha256", "path", "relative", "name", "layout", "note")
 
@@ -64,10 +65,6 @@ class Origin(NamedTuple):
     region: Box | None = None
     layout: str | None = None
     note: str | None = None
-
-    @property
-    def place(self) -> tuple[str | None, int, Box | None]:
-        return self.path, self.page, self.region
 
     def file(self, folder: Path) -> Path | None:
         """It is where it was, or in the same place relative to a gallery that has moved."""
@@ -120,16 +117,20 @@ class Entry(NamedTuple):
         except (ValueError, KeyError, TypeError) as error:
             raise GalleryError("The gallery is damaged: a page's source is garbled.") from error
 
+    @property
+    def record(self) -> PageRecord:
+        """Under the name that the page's file had when it was enrolled."""
+        origin = self.origin
+        page = str(origin.path or origin.name), origin.page, self.label
+        hashes = origin.sha256, self.fingerprint.decode()
+        return PageRecord(*page, *hashes, origin.region, origin.layout, origin.note)
+
     def locate(self, folder: Path) -> tuple[PageRecord, PageSource]:
         """The record and the source, under the name that the page's file has now."""
-        origin = self.origin
-        path = origin.file(folder)
-        page = str(path or origin.name), origin.page, self.label
-        hashes = origin.sha256, self.fingerprint.decode()
-        return (
-            PageRecord(*page, *hashes, origin.region, origin.layout, origin.note),
-            PageSource(path or NOT_KEPT, *page, origin.region, origin.layout is not None),
-        )
+        record, path = self.record, self.origin.file(folder)
+        record = replace(record, name=str(path or record.name))
+        page = record.name, record.number, record.writer, record.region
+        return record, PageSource(path or NOT_KEPT, *page, record.layout is not None)
 
 
 class Row(NamedTuple):

@@ -3,21 +3,20 @@
 import json
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Self, TypeAlias
+from typing import Any, Self, TypeAlias
 from zlib import crc32
 
 import numpy as np
 import safetensors.numpy
 
-from fragwi.backends.presets import settings_of, stored_backend
+from fragwi.backends.presets import model_hash, settings_of, stored_backend
 from fragwi.backends.protocol import Model
 from fragwi.errors import GalleryError, SettingsError
 from fragwi.parallel import ALL_CORES, Workers
-from fragwi.storage.contents import Bundle
 from fragwi.storage.database import PAGE_COLUMNS, Damage, connect, sole_writer, transaction
 from fragwi.storage.rows import Entry, Row, check_rows, checksum
 from fragwi.version import __version__
@@ -27,6 +26,14 @@ GalleryPath: TypeAlias = str | os.PathLike[str]
 _ATTACHED = "attached/"
 _BYTES_AT_ONCE = 1 << 21
 _VALUES = "(CAST(? AS TEXT), CAST(? AS TEXT), CAST(? AS TEXT), ?, ?, ?, ?)"
+
+
+@dataclass(frozen=True, eq=False)
+class Bundle:
+    """Named arrays of numbers, and JSON values that describe them."""
+
+    values: Mapping[str, Any] = field(default_factory=dict)
+    arrays: Mapping[str, np.ndarray] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -43,12 +50,20 @@ class Fit:
         Whether it was taken from elsewhere, so that growth must leave it alone.
     removed
         How many more pages shaped it that have been removed since.
+    revision
+        That of the method when it last encoded all the pages.
     """
 
     model: str
     pages: tuple[str, ...] = ()
     shared: bool = False
     removed: int = 0
+    revision: int = 1
+
+    @classmethod
+    def of(cls, model: Model, pages: Iterable[str], *, shared: bool = False) -> Self:
+        """For pages that are encoded now."""
+        return cls(model_hash(model), tuple(sorted(pages)), shared, 0, model.backend.revision)
 
 
 class Store:
@@ -101,7 +116,8 @@ class Store:
             return None
         with _as_damage("its record of the model is incomplete"):
             values = bundle.values
-            return Fit(values["model"], tuple(values["pages"]), values["shared"], values["removed"])
+            origin = values["model"], tuple(values["pages"]), values["shared"], values["removed"]
+            return Fit(*origin, int(values.get("revision", 1)))  # 0.1.0 stored none
 
     def required_fit(self) -> Fit:
         if (fit := self.fit()) is None:
@@ -120,7 +136,10 @@ class Store:
                     f"The gallery {self.path}, made by fragwi {bundle.values['fragwi']}, "
                     f"uses a method that this installation lacks: {error}"
                 ) from error
-            return backend.restore(bundle.arrays)
+            model = backend.restore(bundle.arrays)
+        if model_hash(model, bundle.arrays) != fit.model:
+            raise Damage("its model does not match its hash")
+        return model
 
     def set_model(self, model: Model, fit: Fit) -> None:
         described = {

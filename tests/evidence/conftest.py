@@ -9,9 +9,11 @@ import pytest
 from fragwi.backends.protocol import Encodings
 from fragwi.backends.vectors import VectorModel, one_block
 from fragwi.encoding.vlad import unit
-from fragwi.evidence.assessor import Assessor
+from fragwi.evidence.calibration import Calibration
 from fragwi.evidence.crossfit import simulate_population
+from fragwi.evidence.findings import Basis
 from fragwi.evidence.lineup import Lineup
+from fragwi.evidence.weighing import Weigher
 from fragwi.parallel import Workers
 
 LENGTH = 96
@@ -67,19 +69,21 @@ class Toy:
         scorer, cohort = self.model.scorer(specimens), self.model.scorer(self.background)
         return Lineup.of(scorer, self.background, cohort)
 
+    def weigher(self, specimens, simulation=None, source="population"):
+        calibration = Calibration(simulation or self.simulation, None)
+        return Weigher(calibration, self.lineup(specimens), specimens, Basis(source, 0, 0))
+
     def assess(self, specimens, questioned):
-        """The first writer and the assessment for each questioned page."""
-        lineup = self.lineup(specimens)
-        writers = lineup.scorer.writers
-        counts = np.full(len(writers), len(specimens) // len(writers))
-        assessor = Assessor(self.simulation, writers, counts * specimens.amounts[0], counts)
-        scores, standard = lineup.score(questioned)
-        return [
-            (writers[first], assessor.assess(row, first, amount))
-            for first, row, amount in zip(
-                scores.argmax(1), standard, questioned.amounts, strict=True
-            )
-        ]
+        """The first writer, and the outcome and the ratios, for each questioned page."""
+        weigher, found = self.weigher(specimens), []
+        for scores, row, amount in zip(
+            *weigher.lineup.score(questioned), questioned.amounts, strict=True
+        ):
+            first, (ratios, capped) = scores.argmax(), weigher.ratios(row, amount)
+            outcome, reason = weigher.outcome(row, ratios, first, amount)
+            weighed = SimpleNamespace(outcome=outcome, reason=reason, ratios=ratios, capped=capped)
+            found.append((weigher.lineup.scorer.writers[first], weighed))
+        return found
 
 
 @pytest.fixture(scope="session")

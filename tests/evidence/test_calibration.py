@@ -4,9 +4,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from fragwi.evidence.assessor import Assessor
-from fragwi.evidence.calibration import Calibration
 from fragwi.evidence.crossfit import simulate_known, simulate_population
+from fragwi.evidence.ratio_fit import RatioFit
 from fragwi.evidence.simulation import COMPARISON, FOLDS, is_same
 from fragwi.evidence.validation import cross_validate
 from fragwi.evidence.verbal import verbal_sentence
@@ -29,7 +28,7 @@ def test_ratios_are_those_of_two_known_normal_distributions():
         for amount, gap in gaps.items()
         for same in (0, 1)
     ]
-    calibration = Calibration.fit(np.concatenate(parts))
+    calibration = RatioFit.fit(np.concatenate(parts))
     scores = np.array([0.0, 1, 2, 3])
     for amount, gap in gaps.items():
         ratios, capped = calibration.ratios(records(scores, amount))
@@ -41,7 +40,7 @@ def test_ratios_are_those_of_two_known_normal_distributions():
 
 def test_a_smaller_population_caps_the_ratio_lower(toy, small_toy):
     (large, large_capped), (small, small_capped) = (
-        Calibration.fit(each.simulation.comparisons).ratios(records([50.0], 300))
+        RatioFit.fit(each.simulation.comparisons).ratios(records([50.0], 300))
         for each in (toy, small_toy)
     )
     assert large_capped and small_capped
@@ -78,9 +77,8 @@ def test_a_known_writer_is_left_out_of_their_own_calibration(toy):
     simulation = simulate_known(toy.model, toy.background, questioned, Workers(1))
 
     def ratios():
-        sizes = np.full(100, 300), np.ones(100)
-        assessor = Assessor(simulation, simulation.writers, *sizes, own=True)
-        return assessor.assess(np.full(100, 2.0), 0, 12).ratios
+        weigher = toy.weigher(toy.pages(range(100)), simulation, "known writers")
+        return weigher.ratios(np.full(100, 2.0), 12)[0]
 
     before, pairs = ratios(), simulation.comparisons
     pairs["score"][is_same(pairs) & (pairs["known_writer"] == 0)] = -5
@@ -110,5 +108,5 @@ def test_a_length_that_few_pages_reach_is_not_calibrated_on_alone(small_toy):
     simulation = simulate_population(small_toy.model, pages, writings, Workers(1))
     line = records([8.0], 40)
     line["known_amount"] = 40
-    ratios, _ = Calibration.fit(simulation.comparisons).ratios(line)
+    ratios, _ = RatioFit.fit(simulation.comparisons).ratios(line)
     assert ratios > 1

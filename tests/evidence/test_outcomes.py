@@ -4,7 +4,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from fragwi.evidence.assessor import Assessor
 from fragwi.evidence.outcomes import lead_needed
 from fragwi.evidence.scripts import alike_among_themselves
 from fragwi.evidence.simulation import SEARCH
@@ -85,9 +84,7 @@ def test_the_lead_needed_matches_a_known_tail_and_allows_for_size():
 
 
 def test_nobody_is_excluded_while_one_writer_has_no_score(toy):
-    specimens = toy.pages(suspects(3))
-    assessor = Assessor(toy.simulation, specimens.writers, specimens.amounts, np.ones(3))
-    standard = np.zeros(20)
-    assert assessor.assess(standard, 0, 300).outcome == "none"
-    standard[2] = np.nan
-    assert assessor.assess(standard, 0, 300).outcome == "inconclusive"
+    weigher, standard = toy.weigher(toy.pages(suspects(3))), np.zeros(20)
+    for score, expected in ((0, "none"), (np.nan, "inconclusive")):
+        standard[2] = score
+        assert weigher.outcome(standard, weigher.ratios(standard, 300)[0], 0, 300)[0] == expected

@@ -15,7 +15,7 @@ from fragwi import Gallery
 from fragwi.errors import GalleryError
 from fragwi.gallery.sources import SourcesError
 from fragwi.gallery.upkeep import refit_gallery, remove
-from fragwi.storage.contents import Bundle
+from fragwi.storage.store import Bundle
 from fragwi.synthetic import draw_page
 
 

@@ -6,7 +6,7 @@ from PIL import Image
 
 from fragwi import Gallery
 from fragwi.errors import CaseError, ReadError, SettingsError
-from fragwi.gallery.known import as_gallery
+from fragwi.gallery.gallery import as_gallery
 
 
 def test_an_unreadable_specimen_stops_it(folder, small):

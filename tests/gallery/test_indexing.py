@@ -7,15 +7,15 @@ import pytest
 
 import fragwi
 from fragwi import Gallery
-from fragwi.gallery import finishing, indexing
-from fragwi.gallery.population import AS_KNOWN
+from fragwi.gallery import enrolment, indexing
+from fragwi.gallery.calibrating import AS_KNOWN
 from fragwi.gallery.upkeep import remove
 from fragwi.matching.ridge import Metric
 
 
 @pytest.fixture
 def large(folder, small, tmp_path, monkeypatch):
-    monkeypatch.setattr(finishing, "LARGE", 10)
+    monkeypatch.setattr(enrolment, "LARGE", 10)
     monkeypatch.setattr(indexing, "SAMPLE", 10)
     monkeypatch.setattr(indexing, "_BATCH", 4)
     fragwi.enroll(tmp_path / "large.fragwi", folder, classifier="ridge", **small)
@@ -51,7 +51,7 @@ def test_a_stored_index_gives_what_one_worked_out_in_memory_does(large):
 
 
 def test_a_large_gallery_is_calibrated_by_its_enrolment(population, tmp_path, monkeypatch):
-    monkeypatch.setattr(finishing, "LARGE", 10)
+    monkeypatch.setattr(enrolment, "LARGE", 10)
     replace(population, attachments={}).save(tmp_path / "large.fragwi")
     fragwi.enroll(tmp_path / "large.fragwi", population.sources[0])
     assert AS_KNOWN in Gallery.open(tmp_path / "large.fragwi").attachments

@@ -13,7 +13,7 @@ from PIL import Image, PngImagePlugin
 
 import fragwi
 from fragwi.backends.protocol import Explanation
-from fragwi.casework.cases import compare
+from fragwi.casework.comparison import compare
 from fragwi.errors import SettingsError
 from fragwi.reporting.report import case as report_case
 from fragwi.reporting.report import write_report

@@ -55,7 +55,7 @@ class Case:
 
     result: Identification | Comparison
     questions: tuple[Question, ...]
-    skipped: tuple[ExaminedPage, ...]
+    skipped: tuple[LeftOut, ...]
     unreadable: tuple[LeftOut, ...] = ()
 
     @property
@@ -133,7 +133,10 @@ def case_of(result: Identification | Comparison) -> Case:
     )
     usable = (page for page in result.second if not page.unsuitable)
     used = set(map(id, result.scoring.specimens if result.scoring else usable))
-    return Case(result, (question,), tuple(page for page in result.second if id(page) not in used))
+    unused = (page for page in result.second if id(page) not in used)
+    return Case(
+        result, (question,), tuple(LeftOut.of(p.record, p.unsuitable or "") for p in unused)
+    )
 
 
 def _question_of(result: Result) -> Question:

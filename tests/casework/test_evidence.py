@@ -11,8 +11,8 @@ import pytest
 import fragwi
 from fragwi.errors import CaseError, GalleryError
 from fragwi.evidence.scripts import Repertoire
-from fragwi.gallery.population import AS_POPULATION
-from fragwi.storage.contents import Bundle
+from fragwi.gallery.calibrating import AS_POPULATION
+from fragwi.storage.store import Bundle
 from fragwi.synthetic import draw_page, writer_name
 
 

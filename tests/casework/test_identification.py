@@ -1,12 +1,13 @@
 import dataclasses
+import json
 
 import numpy as np
 import pytest
 from PIL import Image
 
 import fragwi
-from fragwi.errors import CaseError, ReadError
-from fragwi.synthetic import draw_page
+from fragwi.errors import CaseError, ReadError, SettingsError
+from fragwi.synthetic import draw_page, writer_name
 
 
 def test_each_note_gets_its_writer_and_no_claim_without_calibration(gallery, case):
@@ -58,3 +59,24 @@ def test_two_writers_are_a_case_and_one_is_not():
     assert fragwi.identify_case(note, known)[0].candidates[0].writer == "007"
     with pytest.raises(CaseError, match="one writer, '007'"):
         fragwi.identify_case(note, {"007": known["007"]})
+
+
+def test_a_gallerys_shortcut_is_the_same_case_and_can_be_reproduced(
+    case, population_folder, tmp_path
+):
+    method = {"preset": "paper", "fragment_size": 11, "clusters": 8}
+    note, saved = case.questioned / "note-1.png", tmp_path / "result.json"
+    few = [population_folder / writer_name(n) for n in (100, 101)]
+    in_memory = fragwi.Gallery.from_pages(case.known, **method)
+    in_memory.save(path := tmp_path / "g.fragwi")
+    direct = fragwi.identify_case(note, path, reference=few)
+    assert direct.provenance.preset == "paper"
+    for gallery in (in_memory, fragwi.Gallery.open(path)):
+        found = gallery.identify(note, reference=few)
+        assert found.results == direct.results
+        saved.write_text(json.dumps(found.to_dict()))
+        assert fragwi.reproduce(saved).same
+    with pytest.raises(SettingsError, match="preset 'paper', not 'robust'"):
+        fragwi.identify_case(note, case.known, reference=path, preset="robust")
+    shared = fragwi.Gallery.from_pages(case.known, model=in_memory.model)
+    assert shared.identify(note).provenance.request is None
