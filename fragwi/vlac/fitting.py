@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
@@ -16,9 +16,6 @@ from fragwi.vlac.aggregation import fit_prototypes
 from fragwi.vlac.model import WHOLE_PAGE, LocalSpace, VlacModel, blocks_of
 from fragwi.vlac.writing import VlacWriting
 
-if TYPE_CHECKING:
-    from fragwi.vlac.backend import VlacBackend
-
 _SPACE_SAMPLE = 20_000
 _PROTOTYPE_SAMPLE = 200_000
 # A script may have thousands of characters, whose encodings would not all fit in memory.
@@ -26,7 +23,7 @@ _JUDGED_AT_ONCE = 128
 
 
 def fit(
-    backend: "VlacBackend",
+    backend: Any,
     writings: Sequence[VlacWriting],
     writers: Sequence[str | None],
     workers: Workers,
@@ -43,7 +40,7 @@ def fit(
 
 
 def fit_ranked(
-    backend: "VlacBackend",
+    backend: Any,
     writings: Sequence[VlacWriting],
     writers: Sequence[str | None],
     workers: Workers,
@@ -56,7 +53,7 @@ def fit_ranked(
     return replace(model, precisions=precisions).take(np.argsort(-precisions, kind="stable"))
 
 
-def _fit_space(backend: "VlacBackend", writings: Sequence[VlacWriting]) -> LocalSpace:
+def _fit_space(backend: Any, writings: Sequence[VlacWriting]) -> LocalSpace:
     if not backend.uses_fragments:
         return LocalSpace()
     pages = at_most(np.arange(len(writings)), 64, backend.seed)
@@ -69,7 +66,7 @@ def _fit_space(backend: "VlacBackend", writings: Sequence[VlacWriting]) -> Local
 
 
 def _with_prototypes(
-    backend: "VlacBackend",
+    backend: Any,
     alphabet: tuple[str, ...],
     writings: Sequence[VlacWriting],
     workers: Workers,

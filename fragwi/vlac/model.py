@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 
@@ -13,9 +13,6 @@ from fragwi.vlac.aggregation import aggregate, origins_of
 from fragwi.vlac.scoring import NearestPageScorer, WriterMeanScorer
 from fragwi.vlac.selection import LEAST_WRITERS
 from fragwi.vlac.writing import VlacWriting
-
-if TYPE_CHECKING:
-    from fragwi.vlac.backend import VlacBackend
 
 WHOLE_PAGE = "all"
 """The label of the one block of sum pooling and VLAD."""
@@ -50,7 +47,7 @@ class VlacModel:
     selected by it.
     """
 
-    backend: "VlacBackend"
+    backend: Any  # the `VlacBackend` that fitted or restored it
     space: LocalSpace
     alphabet: tuple[str, ...]
     centres: np.ndarray
