@@ -134,6 +134,7 @@ def test_characters_are_shown_through_the_protocol_alone(found, tmp_path):
     )
     scorer = SimpleNamespace(
         writers=found.scoring.scorer.writers,
+        score=found.scoring.scorer.score,
         block_labels=("<", "e", "z"),
         block_distances=lambda _: np.array([[(0.9, 0.1, np.nan), *[(0.5, 0.5, 0.5)] * 3]]),
     )
