@@ -54,6 +54,8 @@ for function in (refuse, lambda n: n == 5 and os.kill(os.getpid(), signal.SIGKIL
         list(forked(function))
     except FragwiError as error:
         print(error)
+    while len(os.listdir("/proc/self/task")) > 1:  # a joined thread lingers on a busy system
+        time.sleep(0.01)
 """)
     assert printed[0] == "Five."
     assert "lack of memory" in printed[1]

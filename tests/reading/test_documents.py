@@ -107,15 +107,12 @@ def test_a_pdfs_rotation_is_applied(tmp_path, picture, read):
 
 
 def test_a_scan_inside_a_scaled_form_keeps_its_resolution(tmp_path, picture, read):
-    save_pdf(tmp_path / "a.pdf", (100, 60), [(picture, 100, 60)])
-    with pdfium.PdfDocument(tmp_path / "a.pdf") as scan, pdfium.PdfDocument.new() as document:
-        form = scan.page_as_xobject(0, document).as_pageobject()
-        form.transform(pdfium.PdfMatrix().scale(2, 2))
-        page = document.new_page(200, 120)
-        page.insert_obj(form)
-        page.gen_content()
-        document.save(tmp_path / "b.pdf")
-    assert np.array_equal(read(tmp_path / "b.pdf").pixels, picture)
+    square = picture[:, :120]
+    image = image_stream("/ColorSpace /DeviceGray /BitsPerComponent 8", square, 120)
+    keys = "/Subtype /Form /BBox [0 0 60 60] /Resources << /XObject << /I 6 0 R >> >>"
+    form = stream(keys, "60 0 0 60 0 0 cm /I Do")
+    write_pdf(tmp_path / "a.pdf", "120 120", "2 0 0 2 0 0 cm /X Do", "", "", form, image)
+    assert np.array_equal(read(tmp_path / "a.pdf").pixels, square)
 
 
 @pytest.mark.parametrize(

@@ -14,8 +14,10 @@ PAGE_NAMESPACE = "http://schema.primaresearch.org/PAGE/gts/pagecontent/2019-07-1
 
 def sheet(tops=(*TOPS, 330)):
     pixels = np.full((400, 600), 240, np.uint8)
+    text = "some manuscript was seen here"
+    scale = min(430 / cv2.getTextSize(text, 0, 1, 2)[0][0], 1)  # OpenCV 4's font is wider
     for top in tops:
-        cv2.putText(pixels, "some manuscript was seen here", (55, top + 30), 0, 1, 20, 2)
+        cv2.putText(pixels, text, (55, top + 30), 0, scale, 20, 2)
     return pixels
 
 
