@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from itertools import combinations
 from typing import Any
 
 from fragwi.backends.pipeline import ProcessedPage
@@ -9,14 +10,14 @@ from fragwi.backends.protocol import Model
 from fragwi.casework.opening import open_case, open_population
 from fragwi.casework.provenance import Provenance, request_for
 from fragwi.casework.results import Comparison, ExaminedPage
-from fragwi.errors import CaseError, ReadError
+from fragwi.errors import CaseError, ReadError, SettingsError
 from fragwi.gallery.gallery import Gallery, Known
 from fragwi.gallery.questioning import notes_on, question
 from fragwi.parallel import ALL_CORES, Workers, serial_blas
 from fragwi.reading import Listing, Pages
-from fragwi.reading.listing import Region
 from fragwi.reading.options import ListingOptions
 from fragwi.reading.page import PageSource
+from fragwi.reading.regions import Regions, largely_same, parse_regions
 
 _REASONS = {
     "candidate": "The two sides are more alike than different writers are by chance.",
@@ -30,7 +31,7 @@ def compare(
     second: Pages,
     *,
     reference: Known,
-    region: Region | None = None,
+    region: Regions | None = None,
     writer_pattern: str | None = None,
     use_layout: bool = True,
     workers: Workers = ALL_CORES,
@@ -45,7 +46,7 @@ def compare(
     reference
         The population that another writer would come from: labelled pages, or a gallery.
     region
-        The part of each page of `first` to use: left, top, width and height.
+        The part of each page of `first` to use: left, top, width and height; or a list of parts.
     writer_pattern
         Takes the population's writers from its file names.
     **method
@@ -58,6 +59,8 @@ def compare(
     CaseError
         If a side's pages are filed under several writers.
     """
+    if any(largely_same(*pair) for pair in combinations(parse_regions(region), 2)):
+        raise SettingsError("Two of the regions overlap, and their writing would count twice.")
     options = ListingOptions(writer_pattern, use_layout, region)
     side_a = _list_side(first, "A", options)
     side_b = _list_side(second, "B", replace(options, region=None))

@@ -11,11 +11,12 @@ from fragwi.casework.results import ExaminedPage, Identification, Result
 from fragwi.errors import CaseError, SettingsError
 from fragwi.gallery.enrolled import EnrolledPages
 from fragwi.gallery.gallery import Known
-from fragwi.gallery.questioning import none_readable, notes_on, question
+from fragwi.gallery.questioning import notes_on, question
 from fragwi.parallel import ALL_CORES, Workers, serial_blas
 from fragwi.reading import Pages
-from fragwi.reading.listing import Region
+from fragwi.reading.listing import error_of
 from fragwi.reading.options import ListingOptions
+from fragwi.reading.regions import Regions
 from fragwi.storage.loading import OnDemand
 
 
@@ -26,7 +27,7 @@ def identify_case(
     reference: "Known | None" = None,
     top: int = 5,
     calibrate: bool = True,
-    region: Region | None = None,
+    region: Regions | None = None,
     writer_pattern: str | None = None,
     use_layout: bool = True,
     workers: Workers = ALL_CORES,
@@ -48,7 +49,7 @@ def identify_case(
     calibrate
         False gives a ranking only.
     region
-        The part of each questioned page to use: left, top, width and height.
+        The part of each questioned page to use: left, top, width and height; or a list of parts.
     writer_pattern, use_layout, **method
         As for `Gallery.from_pages`. A method that contradicts the model in use is refused.
 
@@ -64,7 +65,7 @@ def identify_case(
     options = ListingOptions(writer_pattern, use_layout, region)
     # First, since a mistyped path should not have to wait for the specimens to be read.
     if not (listing := options.questioned(questioned)).sources:
-        raise none_readable(listing.unreadable)
+        raise error_of(listing.unreadable)
     case = open_case(known, reference, options, calibrate=calibrate, workers=workers, **method)
     gallery, population = case.known, case.population
     if len(gallery.writers) == 1:

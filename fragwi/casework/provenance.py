@@ -13,6 +13,7 @@ from fragwi.backends.protocol import Model
 from fragwi.gallery.enrolled import EnrolledPages
 from fragwi.reading.options import ListingOptions, paths_of
 from fragwi.reading.page import PageRecord
+from fragwi.reading.regions import parse_regions
 from fragwi.version import __version__
 
 _MOST_LISTED = 2_000
@@ -98,8 +99,8 @@ def request_for(
     if None in paths.values():
         return None
     choices |= asdict(options)
-    if not isinstance(options.region, str | None):
-        choices["region"] = ",".join(map(str, options.region))
+    if boxes := [",".join(map(str, box)) for box in parse_regions(options.region)]:
+        choices["region"] = boxes if len(boxes) > 1 else boxes[0]
     return {"command": command, "folder": str(Path.cwd()), "paths": paths, "options": choices}
 
 

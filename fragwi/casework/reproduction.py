@@ -15,7 +15,7 @@ from fragwi.casework.results import Comparison, Identification
 from fragwi.errors import ReadError, SettingsError
 from fragwi.parallel import ALL_CORES, Workers
 
-_OPTIONS = {"region": str | None, "writer_pattern": str | None, "use_layout": bool}
+_OPTIONS = {"region": str | list | None, "writer_pattern": str | None, "use_layout": bool}
 _COMMANDS: dict[str, tuple[Callable[..., Any], set[str], dict[str, Any]]] = {
     "identify": (
         identify_case,

@@ -6,7 +6,7 @@ import click
 
 from fragwi.cli import options
 from fragwi.cli.method import MethodCommand, method_options
-from fragwi.cli.output import print_json, print_rows, say, workers_with_progress
+from fragwi.cli.output import print_json, print_rows, say, unreadable_lines, workers_with_progress
 
 if TYPE_CHECKING:
     from fragwi.gallery.enrolment import Enrolment
@@ -71,7 +71,7 @@ def _remarks(done: "Enrolment") -> list[str]:
         (done.moved, "Enrolled pages found in a new place"),
     ):
         remarks += [f"{text}: {count}."] if count else []
-    errors = [*(page.reason for page in done.unreadable), *done.conflicts, *done.refit_blocked]
+    errors = [*done.conflicts, *done.refit_blocked]
     if done.refit_blocked:
         errors.append(
             "The gallery has outgrown its model, and will be less accurate until it is refitted. "
@@ -79,4 +79,4 @@ def _remarks(done: "Enrolment") -> list[str]:
         )
     if not done.pages:
         errors.append("The gallery holds no pages.")
-    return remarks + [f"Error: {error}" for error in errors]
+    return remarks + unreadable_lines(done.unreadable) + [f"Error: {error}" for error in errors]

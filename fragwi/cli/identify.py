@@ -13,6 +13,7 @@ from fragwi.cli.output import (
     print_table,
     printable,
     say,
+    unreadable_lines,
     workers_with_progress,
 )
 
@@ -85,8 +86,8 @@ def print_identification(found: "Identification", output_format: str) -> None:
     say_notes(found)
     for page in found.skipped:
         say(str(page))
-    for failure in found.unreadable:
-        say(f"Error: {failure.reason}")
+    for line in unreadable_lines(found.unreadable):
+        say(line)
 
 
 def _csv_rows(result: "Result") -> list[tuple]:

@@ -39,7 +39,9 @@ top_option = click.option(
 region_option = click.option(
     "--region",
     metavar="LEFT,TOP,WIDTH,HEIGHT",
-    help="The part of each questioned page to use, in pixels as a viewer shows it.",
+    multiple=True,
+    callback=lambda _context, _option, regions: regions or None,
+    help="The part of each questioned page to use, in pixels as a viewer shows it. Repeatable.",
 )
 writer_pattern_option = click.option(
     "--writer-pattern",

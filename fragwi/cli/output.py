@@ -5,16 +5,26 @@ import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from fragwi.parallel import Workers
 from fragwi.reporting.text import printable
 
+if TYPE_CHECKING:
+    from fragwi.reading.page import LeftOut
+
 
 def say(message: str) -> None:
     click.echo(printable(message), err=True)
+
+
+def unreadable_lines(pages: Sequence["LeftOut"]) -> list[str]:
+    """A line for each, as far as a screen holds them. JSON lists them all."""
+    from fragwi.reading.listing import a_few
+
+    return [f"Error: {reason}" for reason in a_few([page.reason for page in pages], 20)]
 
 
 def print_json(document: Any) -> None:

@@ -13,6 +13,7 @@ from fragwi.cli.output import (
     print_table,
     printable,
     say,
+    unreadable_lines,
     workers_with_progress,
 )
 
@@ -62,11 +63,13 @@ def search(
         print_json(found.to_dict())
     elif output_format == "csv":
         rows = [
-            (result.record.name, result.record.number, *match, result.unsuitable)
+            (result.record.name, result.record.number, *match, result.unsuitable, _region(result))
             for result in found
             for match in _matches(result) or [(None,) * len(_MATCH)]
         ]
-        print_csv(("questioned", "questioned_page", *_MATCH, "unsuitable"), rows)
+        print_csv(
+            ("questioned", "questioned_page", *_MATCH, "unsuitable", "questioned_region"), rows
+        )
     else:
         for result in found:
             _print_result(result)
@@ -74,8 +77,8 @@ def search(
         say(str(message))
     if found.reranked:
         say("Reranked: each score depends on the other pages of the gallery.")
-    for failure in found.unreadable:
-        say(f"Error: {failure.reason}")
+    for line in unreadable_lines(found.unreadable):
+        say(line)
     if plot:
         from fragwi.reporting.contact_sheet import write_contact_sheet
 
@@ -84,6 +87,10 @@ def search(
         say(f"Wrote {plot}" + (f", which had no room for {left_out} pages." if left_out else "."))
     if found.unreadable:
         raise click.exceptions.Exit(1)
+
+
+def _region(result: "SearchResult") -> str | None:
+    return ",".join(map(str, result.record.region or ())) or None
 
 
 def _matches(result: "SearchResult") -> list[tuple]:
@@ -98,6 +105,8 @@ def _print_result(result: "SearchResult") -> None:
 
     record = result.record
     click.echo(printable(page_name(record)))
+    if record.region:
+        click.echo(f"  Region: {_region(result)}")
     if record.layout:
         click.echo(printable(f"  Limited to the text by {record.layout}"))
     if result.unsuitable:

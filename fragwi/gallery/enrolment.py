@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 from fragwi.backends.pipeline import Processed
 from fragwi.backends.presets import check_method, make_backend, model_hash
 from fragwi.backends.protocol import Backend, Model
-from fragwi.errors import CaseError, GalleryError, ReadError, SettingsError
+from fragwi.errors import CaseError, GalleryError, SettingsError
 from fragwi.gallery.calibrating import AS_KNOWN, calibration_of, shortfall
 from fragwi.gallery.enrolled import revision_notes
 from fragwi.gallery.gallery import Gallery
@@ -21,6 +21,7 @@ from fragwi.gallery.sources import SourcesError, encode_for_gallery, file_hashes
 from fragwi.parallel import ALL_CORES, Workers
 from fragwi.reading import Pages, list_pages
 from fragwi.reading.labels import Labels
+from fragwi.reading.listing import error_of
 from fragwi.reading.page import LeftOut, PageRecord, PageSource, page_name
 from fragwi.storage.database import check_place
 from fragwi.storage.rows import Entry, Row, file_sha256
@@ -107,7 +108,7 @@ def enroll(
     shared = None if model is None else shared_model(model)
     listing = list_pages(pages, writer_pattern=writer_pattern, use_layout=use_layout)
     if not listing.sources:
-        raise ReadError(listing.unreadable[0].reason if listing.unreadable else "No pages given.")
+        raise error_of(listing.unreadable)
     sources = [source if labels else replace(source, writer=None) for source in listing.sources]
     if not Path(path).exists():  # bad options must not leave an empty file behind
         _backend_for(None, shared, method, path)

@@ -20,9 +20,9 @@ from fragwi.gallery.searching import Search, search
 from fragwi.gallery.sources import encode_for_gallery
 from fragwi.parallel import ALL_CORES, Workers
 from fragwi.reading import Pages
-from fragwi.reading.listing import Region
 from fragwi.reading.options import PLAIN_LISTING, ListingOptions, paths_of
 from fragwi.reading.page import LeftOut, PageSource, page_name
+from fragwi.reading.regions import Regions
 from fragwi.storage.database import is_gallery_file
 from fragwi.storage.loading import load_pages
 from fragwi.storage.rows import Entry, Row
@@ -182,7 +182,7 @@ class Gallery(EnrolledPages):
         top: int = 5,
         reference: "Known | None" = None,
         calibrate: bool = True,
-        region: Region | None = None,
+        region: Regions | None = None,
         use_layout: bool = True,
         workers: Workers = ALL_CORES,
     ) -> "Identification":
@@ -206,7 +206,7 @@ class Gallery(EnrolledPages):
         *,
         top: int = 5,
         rerank: bool = False,
-        region: Region | None = None,
+        region: Regions | None = None,
         use_layout: bool = True,
         workers: Workers = ALL_CORES,
     ) -> Search:

@@ -6,10 +6,10 @@ from typing import Any, TypeVar
 
 from fragwi.backends.pipeline import ProcessedPage, encode_page
 from fragwi.backends.protocol import Model
-from fragwi.errors import ReadError
 from fragwi.gallery.enrolled import EnrolledPages, revision_notes
 from fragwi.parallel import Workers
 from fragwi.reading import Listing
+from fragwi.reading.listing import error_of
 from fragwi.reading.page import LeftOut, PageRecord, PageSource
 
 Seen = TypeVar("Seen")
@@ -43,12 +43,8 @@ def question(
     with closing(workers.map(work, listing.sources, "Questioning pages", pure=True)) as pages:
         answers = tuple(conclude(readable(pages)))
     if not answers:
-        raise none_readable(unreadable)
+        raise error_of(unreadable)
     return answers, tuple(unreadable)
-
-
-def none_readable(unreadable: Sequence[LeftOut]) -> ReadError:
-    return ReadError(" ".join(page.reason for page in unreadable) or "No pages were given.")
 
 
 def notes_on(

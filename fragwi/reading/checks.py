@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from fragwi.errors import CaseError
 from fragwi.reading.page import PageRecord, page_name
-from fragwi.reading.regions import overlap
+from fragwi.reading.regions import largely_same
 
 
 def same_writing(first: PageRecord, second: PageRecord) -> bool:
@@ -14,12 +14,9 @@ def same_writing(first: PageRecord, second: PageRecord) -> bool:
         return True
     if not first.sha256 or (first.sha256, first.number) != (second.sha256, second.number):
         return False
-    if first.region is None or second.region is None:
-        return True
-    # Boxes round two hands on one sheet may well touch.
-    shared = overlap(first.region, second.region)
-    smaller = min(box.width * box.height for box in (first.region, second.region))
-    return shared is not None and 2 * shared.width * shared.height > smaller
+    return (
+        first.region is None or second.region is None or largely_same(first.region, second.region)
+    )
 
 
 def check_labels(records: Iterable[PageRecord]) -> None:

@@ -1,7 +1,7 @@
 """Find the pages in whatever the user names."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from io import IOBase
 from pathlib import Path
@@ -17,7 +17,7 @@ from fragwi.reading.formats import PAGE_SUFFIXES, format_of, read_head
 from fragwi.reading.labels import Labels
 from fragwi.reading.manifests import Row, is_manifest, read_manifest
 from fragwi.reading.page import LeftOut, PageSource
-from fragwi.reading.regions import Region, parse_region
+from fragwi.reading.regions import Regions, parse_regions
 
 OneInput: TypeAlias = str | os.PathLike[str] | np.ndarray | Image | PageSource
 Pages: TypeAlias = OneInput | Iterable["Pages"] | Mapping[str, "Pages"]
@@ -45,7 +45,7 @@ class Listing:
     def complete(self) -> "Listing":
         """This listing, or a `ReadError` if anything in it could not be read."""
         if self.unreadable:
-            raise ReadError(self.unreadable[0].reason)
+            raise error_of(self.unreadable)
         return self
 
     @property
@@ -65,11 +65,22 @@ class Listing:
         return (f"Ignored, as adding no pages: {', '.join(names[:5])}{more}.",)
 
 
+def a_few(reasons: Sequence[str], most: int = 5) -> list[str]:
+    """The first reasons, and a sentence that counts the others."""
+    rest = len(reasons) - most
+    return [*reasons[:most], f"{rest:,} more cannot be read either."] if rest > 1 else [*reasons]
+
+
+def error_of(unreadable: Sequence[LeftOut]) -> ReadError:
+    reasons = a_few([page.reason for page in unreadable])
+    return ReadError(" ".join(reasons) or "No pages were given.")
+
+
 def list_pages(
     pages: Pages,
     *,
     writer_pattern: str | None = None,
-    region: Region | None = None,
+    region: Regions | None = None,
     use_layout: bool = True,
 ) -> Listing:
     """List pages without decoding them. A bad file is reported in the listing, not raised.
@@ -85,6 +96,7 @@ def list_pages(
         manifest or a mapping.
     region
         Left, top, width and height of the part to use, for pages with no region of their own.
+        With a list of regions, each such page is listed once for each.
     use_layout
         Whether PAGE or ALTO files beside the images limit them to their text.
 
@@ -93,15 +105,13 @@ def list_pages(
     SettingsError
         If the pattern or the region is malformed, or `pages` is of another type.
     """
-    box = None if region is None else parse_region(region)
+    boxes = parse_regions(region)
     sources, unreadable, ignored = [], [], []
     for found in _Finder(writer_pattern).find(pages, None):
         if isinstance(found, PageSource):
-            if box or not use_layout:
-                found = replace(
-                    found, region=found.region or box, use_layout=use_layout and found.use_layout
-                )
-            sources.append(found)
+            page = found if use_layout else replace(found, use_layout=False)
+            parts = [] if page.region else [replace(page, region=box) for box in boxes]
+            sources += parts or [page]
         elif isinstance(found, LeftOut):
             unreadable.append(found)
         else:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fragwi.reading.listing import Listing, Pages, list_pages
-from fragwi.reading.regions import Region
+from fragwi.reading.regions import Regions
 
 
 @dataclass(frozen=True)
@@ -14,7 +14,7 @@ class ListingOptions:
 
     writer_pattern: str | None = None
     use_layout: bool = True
-    region: Region | None = None
+    region: Regions | None = None
 
     @property
     def is_plain(self) -> bool:

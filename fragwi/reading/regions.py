@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import Any, TypeAlias
+
+import numpy as np
 
 from fragwi.errors import SettingsError
 from fragwi.reading.page import Box
 
 Region: TypeAlias = Box | Sequence[int] | Sequence[str] | str
+Regions: TypeAlias = Region | Sequence[Region]
 
 # A spreadsheet may add ".0", but "1.000" is a thousand in half the world.
 _WHOLE = re.compile(r"([0-9]{1,9})(?:\.00?)?")
@@ -38,6 +41,27 @@ def parse_region(region: Region) -> Box:
             "none negative, with a width and a height above 0."
         )
     return Box(*numbers)
+
+
+def parse_regions(regions: Regions | None) -> tuple[Box, ...]:
+    """The boxes of one region, or of a list of regions, each once."""
+    given: Any = regions
+    if given is None:
+        return ()
+    parts = [*given] if np.iterable(given) and not isinstance(given, str) else []
+    is_one = not parts or any(map(_is_number, parts))
+    return tuple(dict.fromkeys(map(parse_region, [given] if is_one else parts)))
+
+
+def _is_number(part: object) -> bool:
+    return len(re.findall(r"[\d.]+", part)) < 2 if isinstance(part, str) else not np.iterable(part)
+
+
+def largely_same(first: Box, second: Box) -> bool:
+    """Boxes round two hands on one sheet may well touch, but do not share half of either."""
+    shared = overlap(first, second)
+    smaller = min(box.width * box.height for box in (first, second))
+    return shared is not None and 2 * shared.width * shared.height > smaller
 
 
 def overlap(first: Box, second: Box) -> Box | None:

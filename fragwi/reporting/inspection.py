@@ -15,7 +15,8 @@ from fragwi.cleaning.clean import find_ink
 from fragwi.errors import SettingsError
 from fragwi.geometry.ink import Ink
 from fragwi.reading import Pages, list_pages, read_page
-from fragwi.reading.page import Box, Page
+from fragwi.reading.page import Page
+from fragwi.reading.regions import Regions, parse_regions
 from fragwi.reporting.figures import PLOT, save_figure
 
 _DOTS_PER_INCH = 120  # as figures are saved
@@ -129,7 +130,7 @@ def inspect_page(
     page: Pages,
     *,
     number: int = 1,
-    region: Box | str | None = None,
+    region: Regions | None = None,
     use_layout: bool = True,
     **method: Any,
 ) -> Inspection:
@@ -143,6 +144,8 @@ def inspect_page(
         The preset and its settings, as for `Gallery.from_pages`.
     """
     backend = make_backend(**method)
+    if len(parse_regions(region)) > 1:
+        raise SettingsError("One picture shows one region: inspect each by itself.")
     listing = list_pages(page, region=region, use_layout=use_layout).complete()
     if len({source.name for source in listing.sources}) != 1:
         raise SettingsError(f"Name one file to inspect, not {len(listing.sources)} pages.")

@@ -40,7 +40,7 @@ def test_labels_stay_text_in_csv_and_on_the_terminal(identify, here):
     (here / "known/writer-000").rename(here / "known/=1+1")
     (here / "known/writer-001").rename(here / "known/[red]\x1b[2J")
     rows = list(csv.DictReader(io.StringIO(identify("--format", "csv", "--top", 1).stdout)))
-    assert [row["writer"] for row in rows] == ["'=1+1", "[red]\x1b[2J"]
+    assert [row["writer"] for row in rows] == ["'=1+1", "[red]<U+001B>[2J"]
     assert "[red]\\x1b[2J" in identify().stdout
 
 

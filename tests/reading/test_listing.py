@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from fragwi.errors import SettingsError
+from fragwi.errors import ReadError, SettingsError
 from fragwi.reading import list_pages, read_page
 
 
@@ -166,3 +166,10 @@ def test_labels_that_look_alike_are_one_writer(picture):
 def test_wrong_arguments(pages, options):
     with pytest.raises(SettingsError):
         list_pages(pages, **options)
+
+
+def test_an_error_names_a_few_of_many_missing_files_and_counts_them(tmp_path):
+    (tmp_path / "a.csv").write_text("path\n" + "".join(f"{n}.png\n" for n in range(1205)))
+    with pytest.raises(ReadError, match=r"4\.png does not exist\. 1,200 more cannot be") as raised:
+        list_pages(tmp_path / "a.csv").complete()
+    assert str(raised.value).count("does not exist") == 5

@@ -6,7 +6,7 @@ from fragwi.errors import CaseError, ReadError, SettingsError
 from fragwi.reading.checks import check_labels, same_writing
 from fragwi.reading.page import Box
 from fragwi.reading.reader import fingerprint
-from fragwi.reading.regions import parse_region
+from fragwi.reading.regions import parse_region, parse_regions
 
 
 @pytest.mark.parametrize(
@@ -14,6 +14,8 @@ from fragwi.reading.regions import parse_region
 )
 def test_ways_to_give_a_box(region):
     assert parse_region(region) == Box(0, 2, 3, 4)
+    assert parse_regions(region) == parse_regions([region, region]) == ((0, 2, 3, 4),)
+    assert parse_regions([region, ("5", "6", "7", "8")]) == ((0, 2, 3, 4), (5, 6, 7, 8))
 
 
 @pytest.mark.parametrize(
@@ -21,7 +23,7 @@ def test_ways_to_give_a_box(region):
 )
 def test_what_is_no_box(region):
     with pytest.raises(SettingsError, match="LEFT,TOP,WIDTH,HEIGHT"):
-        parse_region(region)
+        parse_regions(region)
 
 
 def test_a_region_is_in_the_pixels_that_a_viewer_shows(tmp_path, picture, read):
