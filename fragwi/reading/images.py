@@ -4,6 +4,7 @@
 format's class is called directly, and the limits of `limits.py` apply in its place.
 """
 
+import logging
 import math
 import warnings
 from collections.abc import Iterator
@@ -12,6 +13,7 @@ from pkgutil import resolve_name
 from threading import Lock
 from typing import IO, Any
 
+import numpy as np
 from PIL import ExifTags, Image, ImageFile
 
 from fragwi.errors import MissingExtraError, ReadError
@@ -21,9 +23,16 @@ from fragwi.reading.framing import square_size, valid_orientation
 from fragwi.reading.jpeg import pixels_of_jpeg
 from fragwi.reading.limits import HALVED_ABOVE, MAX_COSTLY_PIXELS, check_pixels
 from fragwi.reading.page import Raster
-from fragwi.reading.pixels import eight_bits, load_in_place, pixels_of_bytes, pixels_of_image
+from fragwi.reading.pixels import (
+    Pixels,
+    eight_bits,
+    load_in_place,
+    pixels_of_bytes,
+    pixels_of_image,
+)
 
 _METADATA = Lock()
+logging.getLogger("imagecodecs").addHandler(logging.NullHandler())  # as `_quiet_metadata` does
 
 
 @contextmanager
@@ -87,29 +96,42 @@ def _decode(image: Any, file: IO[bytes], name: str, form: Format) -> Raster:
     size = image.size
     if form is JPEG_2000 and math.prod(size) > HALVED_ABOVE:
         image.reduce = 1
-    plain_grey = image.mode in ("1", "L") and not image.has_transparency_data
+    is_plain = not image.has_transparency_data and not getattr(image, "is_animated", False)
+    orientation = None
     if form is JPEG:
         grey, colour = pixels_of_jpeg(image, file, name, lambda data: _open(data, name, form))
-    elif form.name in ("PNG", "BMP") and plain_grey:
+    elif form is PNG and is_plain and image.mode in ("L", "RGB"):
+        (grey, colour), orientation = _decode_png(image, file, name)
+    elif form.name in ("PNG", "BMP") and is_plain and image.mode in ("1", "L"):
         grey, colour = load_in_place(image), None
-    elif form is PNG and image.tile[0].args == "RGB;16B" and not image.has_transparency_data:
-        import imagecodecs
-
-        file.seek(0)  # Pillow keeps the upper 8 bits, which leaves 4 of a scanner's 12
-        grey, colour = pixels_of_bytes(eight_bits(imagecodecs.png_decode(file.read()), name), name)
     else:
         grey, colour = pixels_of_image(image, name)
 
     note = None
     if getattr(image, "is_animated", False):
         note = f"{name} holds several frames, and only the main one was read."
-    return Raster(grey, _square_size(image, *size), _orientation(image), note, colour)
+    return Raster(
+        grey, _square_size(image, *size), orientation or _orientation(image), note, colour
+    )
 
 
-def _orientation(image: Image.Image) -> int:
+def _decode_png(image: Image.Image, file: IO[bytes], name: str) -> tuple[Pixels, int]:
+    """libpng takes a quarter less time than Pillow, which also drops 8 of 16 bits of colour."""
+    import imagecodecs
+
+    file.seek(0)
+    data = file.read()
+    values = np.atleast_3d(imagecodecs.png_decode(data))
+    pixels = pixels_of_bytes(values if values.itemsize == 1 else eight_bits(values, name), name)
+    # Pillow's PNG class decodes the pixels to look for EXIF behind them.
+    return pixels, _orientation(image, header_only=b"eXIf" not in data)
+
+
+def _orientation(image: Image.Image, *, header_only: bool = False) -> int:
     with _quiet_metadata():
         try:
-            value = image.getexif().get(ExifTags.Base.Orientation, 1)
+            exif = Image.Image.getexif(image) if header_only else image.getexif()
+            value = exif.get(ExifTags.Base.Orientation, 1)
         except (SyntaxError, ValueError):  # viewers show a picture with broken EXIF unturned
             return 1
     return valid_orientation(value)

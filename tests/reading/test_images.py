@@ -7,7 +7,7 @@ import warnings
 import cv2
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, PngImagePlugin
 
 from fragwi.errors import ReadError
 
@@ -276,3 +276,11 @@ def test_the_callers_array_is_not_shared(picture, read):
 def test_arrays_that_are_no_page(read, array, cause):
     with pytest.raises(ReadError, match=f"image 1 .*{cause}"):
         read(array)
+
+
+def test_a_pngs_gamma_and_faulty_profile_change_nothing(tmp_path, picture, read, capfd):
+    chunks = PngImagePlugin.PngInfo()
+    chunks.add(b"gAMA", struct.pack(">I", 100_000))
+    Image.fromarray(picture).save(tmp_path / "a.png", pnginfo=chunks, icc_profile=b"none")
+    assert np.array_equal(read(tmp_path / "a.png").pixels, picture)
+    assert capfd.readouterr() == ("", "")
