@@ -1,64 +1,38 @@
 """The options that choose a preset and its settings. Most users need none, so they come last."""
 
-from typing import Any
-
 import click
 
-from fragwi.cli.options import gathered
+from fragwi.cli.options import Command, gathered
 from fragwi.plugins import registered
 
 _PRESETS = ", ".join(sorted(registered("backends")))
-_METHOD: dict[str, tuple[str, dict[str, Any]]] = {
-    "preset": ("--preset", {"metavar": "NAME", "help": f"{_PRESETS}.  [default: robust]"}),
-    "detectors": (
-        "--detector",
-        {
-            "multiple": True,
-            "metavar": "NAME",
-            "help": "fast, sift, surf, harris or random. Repeat it to combine them.",
-        },
-    ),
-    "descriptor": (
-        "--descriptor",
-        {"metavar": "NAME", "help": "paper: fragment, sift, surf, brief or orb."},
-    ),
-    "fragment_size": (
-        "--fragment-size",
-        {"type": int, "metavar": "N", "help": "A fragment's side in pixels."},
-    ),
-    "max_fragments": (
-        "--max-fragments",
-        {"type": int, "metavar": "N", "help": "The most fragments a page."},
-    ),
-    "hessian_threshold": (
-        "--hessian-threshold",
-        {"type": float, "metavar": "X", "help": "SURF's threshold."},
-    ),
-    "clusters": ("--clusters", {"type": int, "metavar": "N", "help": "The size of the codebook."}),
-    "power": (
-        "--power",
-        {"type": float, "metavar": "X", "help": "The exponent that normalises VLAD."},
-    ),
-    "classifier": (
-        "--classifier",
-        {"type": click.Choice(["knn", "ridge"]), "help": "How writers are scored."},
-    ),
-    "neighbours": ("--neighbours", {"type": int, "metavar": "N", "help": "The k of knn."}),
-    "skip": (
-        "--skip",
-        {"multiple": True, "metavar": "STEP", "help": "Leave out a cleaning step. Repeatable."},
-    ),
-    "seed": ("--seed", {"type": int, "metavar": "N", "help": "Seeds all sampling.  [default: 0]"}),
+# For each setting: its flag, the kind of its value, and its help. "..." makes it repeatable.
+_METHOD: dict[str, tuple[str, str, str]] = {
+    "preset": ("--preset", "NAME", f"{_PRESETS}.  [default: robust]"),
+    "detectors": ("--detector", "NAME...", "fast, sift, surf, harris or random."),
+    "descriptor": ("--descriptor", "NAME", "paper: fragment, sift, surf, brief or orb."),
+    "fragment_size": ("--fragment-size", "N", "A fragment's side in pixels."),
+    "max_fragments": ("--max-fragments", "N", "The most fragments a page."),
+    "hessian_threshold": ("--hessian-threshold", "X", "SURF's threshold."),
+    "clusters": ("--clusters", "N", "The size of the codebook."),
+    "power": ("--power", "X", "The exponent that normalises VLAD."),
+    "classifier": ("--classifier", "knn|ridge", "How writers are scored."),
+    "neighbours": ("--neighbours", "N", "The k of knn."),
+    "skip": ("--skip", "STEP...", "Leave out a cleaning step."),
+    "seed": ("--seed", "N", "Seeds all sampling.  [default: 0]"),
 }
 # A plugin's backend brings the options of its own settings, in the same form.
 for _point in registered("options").values():
     _METHOD |= _point.load()
 
 
-method_options = gathered(
-    "method",
-    {name: click.option(flag, name, **details) for name, (flag, details) in _METHOD.items()},
-)
+def _option(name: str, flag: str, value: str, text: str) -> Command:
+    metavar, multiple = value.removesuffix("..."), value.endswith("...")
+    kind, text = {"N": int, "X": float}.get(metavar, str), text + " Repeatable." * multiple
+    return click.option(flag, name, type=kind, metavar=metavar, multiple=multiple, help=text)
+
+
+method_options = gathered("method", {name: _option(name, *row) for name, row in _METHOD.items()})
 
 
 class MethodCommand(click.Command):
