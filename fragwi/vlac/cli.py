@@ -86,7 +86,7 @@ def selection(
     scheduler: str | None,
     method: dict[str, Any],
 ) -> None:
-    """Measure the mAP for each tau, and for the n best characters.
+    """Measure the mAP by tau and by number of characters.
 
     This is the paper's figure 3. DATASET is as for benchmark, and is tested leave-one-out. The
     characters are ranked on its training pages, or on --train.
