@@ -110,6 +110,7 @@ def place_of(record: PageRecord) -> dict[str, Any]:
         "page": record.number,
         "writer": record.writer,
         "region": record.region and list(record.region),
+        **({"omit": list(map(list, record.omit))} if record.omit else {}),
         "layout": record.layout,
         "note": record.note,
     }

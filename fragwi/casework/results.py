@@ -126,6 +126,7 @@ class Result:
             "not_compared": list(self.not_compared),
             "also_specimen": [place_of(record) for record in self.also_specimen],
             **{key: examined[key] for key in ("amount", "region", "layout", "note", "steps")},
+            **({"omit": examined["omit"]} if "omit" in examined else {}),
         }
 
 

@@ -140,7 +140,7 @@ def _digest(values: Any) -> str:
 def _identity(page: PageSource, sha256: str | None) -> list[Any]:
     if not isinstance(page.image, Path):
         sha256 = hashlib.sha256(page.image.tobytes()).hexdigest()
-    return [sha256, page.number, page.region, page.writer, page.use_layout]
+    return [sha256, page.number, page.region, page.writer, page.use_layout, *page.omit]
 
 
 def _keeping_keypoints(backend: PaperBackend, folder: Path) -> PaperBackend:

@@ -314,7 +314,7 @@ class _Run:
 
 
 def _place(record: PageRecord) -> tuple:
-    return record.name, record.number, record.region
+    return record.name, record.number, record.region, record.omit
 
 
 def _replaces(

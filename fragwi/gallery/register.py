@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from fragwi.reading.checks import check_labels
-from fragwi.reading.page import Box, PageRecord, PageSource
+from fragwi.reading.page import PageRecord, PageSource
 
 
 class Register:
@@ -14,13 +14,13 @@ class Register:
     def __init__(self, records: Iterable[PageRecord] = ()) -> None:
         self._by_fingerprint: dict[str, PageRecord] = {}
         # For each file's hash and page number, the regions that are held.
-        self._by_file: dict[tuple[str, int], dict[Box | None, PageRecord]] = defaultdict(dict)
+        self._by_file: dict[tuple[str, int], dict[tuple, PageRecord]] = defaultdict(dict)
         for record in records:
             self._hold(record)
 
     def in_file(self, sha256: str, source: PageSource) -> PageRecord | None:
         """The page, if it is known by its file's hash. That spares decoding it."""
-        return self._by_file.get((sha256, source.number), {}).get(source.region)
+        return self._by_file.get((sha256, source.number), {}).get(_part(source))
 
     def admit(self, record: PageRecord) -> PageRecord | None:
         """Hold a new page. For a copy, give its original, which takes its label if it has none.
@@ -37,10 +37,14 @@ class Register:
             self._hold(record)
         else:
             writer = original.writer or record.writer
-            regions[record.region] = replace(record, writer=writer)
+            regions[_part(record)] = replace(record, writer=writer)
             self._hold(replace(original, writer=writer))
         return original
 
     def _hold(self, record: PageRecord) -> None:
         self._by_fingerprint[record.fingerprint] = record
-        self._by_file[record.sha256, record.number][record.region] = record
+        self._by_file[record.sha256, record.number][_part(record)] = record
+
+
+def _part(page: PageRecord | PageSource) -> tuple:
+    return page.region, page.omit

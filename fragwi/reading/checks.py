@@ -4,8 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from fragwi.errors import CaseError
-from fragwi.reading.page import PageRecord, page_name
+from fragwi.reading.page import Box, PageRecord, page_name
 from fragwi.reading.regions import largely_same
+
+_ANY_PAGE = Box(0, 0, 10**9, 10**9)
 
 
 def same_writing(first: PageRecord, second: PageRecord) -> bool:
@@ -14,9 +16,8 @@ def same_writing(first: PageRecord, second: PageRecord) -> bool:
         return True
     if not first.sha256 or (first.sha256, first.number) != (second.sha256, second.number):
         return False
-    return (
-        first.region is None or second.region is None or largely_same(first.region, second.region)
-    )
+    regions = first.region or _ANY_PAGE, second.region or _ANY_PAGE
+    return largely_same(*regions, (first.omit, second.omit))
 
 
 def check_labels(records: Iterable[PageRecord]) -> None:

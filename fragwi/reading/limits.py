@@ -11,6 +11,9 @@ MAX_COSTLY_PIXELS = 150_000_000
 MAX_PAGES = 2_000
 """The most pages in one PDF or TIFF."""
 
+MAX_BOXES = 100
+"""The most boxes to use on one page, and the most to leave out."""
+
 WORKING_PIXELS = 40_000_000
 """Larger pages are reduced to this as soon as they are decoded. A4 at 600 dpi is below it."""
 

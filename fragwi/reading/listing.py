@@ -202,7 +202,7 @@ class _Finder:
         try:
             path = row.path(folder)
             name = str(path)
-            region = row.region()
+            region, omit = row.selection()
             found: Iterable[_Found]
             if is_folder(path):
                 found = self._in_folder(path, writer, subfolders_label=False)
@@ -213,7 +213,7 @@ class _Finder:
                 found = self._sources(file, writer, numbers=numbers)
             for each in found:
                 if isinstance(each, PageSource):
-                    each = replace(each, region=region, columns=row.cells)
+                    each = replace(each, region=region, omit=omit, columns=row.cells)
                 yield each
         except ReadError as error:
             yield LeftOut(name, f"{row.where}: {error}")

@@ -15,13 +15,13 @@ from fragwi.errors import ReadError, SettingsError
 from fragwi.reading.cells import unguarded
 from fragwi.reading.formats import naming_failures
 from fragwi.reading.page import Box
-from fragwi.reading.regions import parse_region, whole_number
+from fragwi.reading.regions import enclose, parse_boxes, parse_region, whole_number
 
 _SUFFIXES = (".csv", ".tsv", ".tab", ".txt")
 _DELIMITERS = ",;\t|"
 _TITLE_LINES = 50
 _BOX_COLUMNS = ("left", "top", "width", "height")
-_OUR_COLUMNS = ("path", "writer", "page", "region", *_BOX_COLUMNS)
+_OUR_COLUMNS = ("path", "writer", "page", "region", "use", "omit", *_BOX_COLUMNS)
 
 
 @dataclass(frozen=True)
@@ -47,9 +47,8 @@ class Row:
         """A `region` of words is an extra column, as are `width` and `height` by themselves."""
         text = self.cells.get("region", "")
         sides = [self.cells.get(column, "") for column in _BOX_COLUMNS]
-        is_box = len(re.findall(r"\d+", text)) > 1 and not re.search(r"[^\W\d]{2}", text)
         try:
-            boxes = {parse_region(text)} if is_box else set()
+            boxes = {parse_region(text)} if _holds_boxes(text) else set()
             if sides[0] or sides[1]:
                 boxes.add(parse_region(sides))
         except SettingsError as error:
@@ -57,6 +56,24 @@ class Row:
         if len(boxes) > 1:
             raise ReadError("The region differs from the left, top, width and height beside it.")
         return boxes.pop() if boxes else None
+
+    def boxes(self, column: str) -> tuple[Box, ...]:
+        """Those of the column `use` or `omit`. Here too, words make it an extra column."""
+        text = self.cells.get(column, "")
+        try:
+            return parse_boxes(text) if _holds_boxes(text) else ()
+        except SettingsError as error:
+            raise ReadError(str(error)) from error
+
+    def selection(self) -> tuple[Box | None, tuple[Box, ...]]:
+        """The region, and what is left out of it: several boxes to use are one with gaps."""
+        region, use, omit = self.region(), self.boxes("use"), self.boxes("omit")
+        if not use:
+            return region, omit
+        if region:
+            raise ReadError("The row has both a region and boxes to use: give one of the two.")
+        region, gaps = enclose(use)
+        return region, omit + gaps
 
     def numbers(self) -> range | None:
         """The pages that the row picks from a file with several. None is all of them."""
@@ -68,6 +85,10 @@ class Row:
         if first is None or last is None or last < first:
             raise ReadError(f"The page {text!r} is not a number or a range such as 2-4.")
         return range(first, last + 1)
+
+
+def _holds_boxes(text: str) -> bool:
+    return len(re.findall(r"\d+", text)) > 1 and not re.search(r"[^\W\d]{2}", text)
 
 
 def is_manifest(path: Path, head: bytes) -> bool:

@@ -28,6 +28,8 @@ class PageSource:
     ----------
     columns
         The page's row in a manifest, by lower-case column name.
+    omit
+        Boxes that are left out, within the region if there is one.
     """
 
     image: "Path | np.ndarray | Image"
@@ -37,6 +39,7 @@ class PageSource:
     region: Box | None = None
     use_layout: bool = True
     columns: Mapping[str, str] = field(default_factory=dict)
+    omit: tuple[Box, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,8 @@ class PageRecord:
     note
         What the user should be told about the reading, in sentences that name the file: that a
         layout file did not fit, say.
+    omit
+        The boxes that were left out.
     """
 
     name: str
@@ -66,6 +71,7 @@ class PageRecord:
     region: Box | None = None
     layout: str | None = None
     note: str | None = None
+    omit: tuple[Box, ...] = ()
 
 
 def page_name(page: "PageRecord | PageSource | LeftOut") -> str:

@@ -26,13 +26,24 @@ def read_page(source: PageSource) -> Page:
     """Decode a page to 8-bit grey and colour, as a viewer shows it. Safe in several threads.
 
     The page is cut to the source's region. Without one, a PAGE or ALTO file beside the image
-    gives it a text mask and lines.
+    gives it a text mask and lines. Boxes to omit are covered with paper.
 
     Raises
     ------
     ReadError
         With a sentence that names the file and the cause.
     """
+    page = _read_whole(source)
+    if not source.omit:
+        return page
+    from fragwi.reading.omitting import without
+
+    page = without(page, omit := tuple(map(parse_region, source.omit)))
+    record = replace(page.record, fingerprint=fingerprint(page.pixels), omit=omit)
+    return replace(page, record=record)
+
+
+def _read_whole(source: PageSource) -> Page:
     if isinstance(source.image, np.ndarray | Image.Image):
         raster = _from_memory(source.image, source.name)
         page = _page_of(raster, source, source.name)

@@ -65,6 +65,7 @@ class Origin(NamedTuple):
     region: Box | None = None
     layout: str | None = None
     note: str | None = None
+    omit: tuple[Box, ...] | None = None
 
     def file(self, folder: Path) -> Path | None:
         """It is where it was, or in the same place relative to a gallery that has moved."""
@@ -91,6 +92,7 @@ class Entry(NamedTuple):
         origin = Origin(
             record.sha256, record.number, region=region, layout=record.layout, note=record.note
         )
+        origin = origin._replace(omit=record.omit or None)
         if isinstance(source.image, Path):
             path = real_place(source.image)
             relative = os.path.relpath(path, folder) if path.drive == folder.drive else path
@@ -113,7 +115,8 @@ class Entry(NamedTuple):
             given = json.loads(to_text(self.source))
             texts = {key: str(given[key]) for key in _TEXTS if key in given}
             region = Box(*map(int, given["region"])) if "region" in given else None
-            return Origin(page=int(given["page"]), region=region, **texts)
+            omit = tuple(Box(*map(int, box)) for box in given.get("omit", ()))
+            return Origin(page=int(given["page"]), region=region, omit=omit or None, **texts)
         except (ValueError, KeyError, TypeError) as error:
             raise GalleryError("The gallery is damaged: a page's source is garbled.") from error
 
@@ -123,14 +126,16 @@ class Entry(NamedTuple):
         origin = self.origin
         page = str(origin.path or origin.name), origin.page, self.label
         hashes = origin.sha256, self.fingerprint.decode()
-        return PageRecord(*page, *hashes, origin.region, origin.layout, origin.note)
+        limits = origin.region, origin.layout, origin.note, origin.omit or ()
+        return PageRecord(*page, *hashes, *limits)
 
     def locate(self, folder: Path) -> tuple[PageRecord, PageSource]:
         """The record and the source, under the name that the page's file has now."""
         record, path = self.record, self.origin.file(folder)
         record = replace(record, name=str(path or record.name))
         page = record.name, record.number, record.writer, record.region
-        return record, PageSource(path or NOT_KEPT, *page, record.layout is not None)
+        source = PageSource(path or NOT_KEPT, *page, record.layout is not None, omit=record.omit)
+        return record, source
 
 
 class Row(NamedTuple):
