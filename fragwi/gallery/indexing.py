@@ -16,9 +16,9 @@ from fragwi.gallery.enrolled import EnrolledPages
 from fragwi.matching.ridge import Metric, RidgeScorer
 from fragwi.matching.writers import rows_by_writer
 from fragwi.parallel import serial_blas
-from fragwi.storage.store import Bundle
+from fragwi.storage.store import PAGE_INDEX, Bundle
 
-PAGES, WRITERS = "index of pages", "index of writers"
+PAGES, WRITERS = PAGE_INDEX, "index of writers"
 VERSION = 1
 
 SAMPLE = 10_000

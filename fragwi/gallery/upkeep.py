@@ -3,7 +3,6 @@
 import io
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,15 +11,15 @@ from fragwi.backends.presets import check_method, make_backend, settings_of
 from fragwi.errors import CaseError, GalleryError, SettingsError
 from fragwi.gallery.enrolment import ModelOwner, finish, shared_model
 from fragwi.gallery.gallery import Gallery
+from fragwi.gallery.picking import FilePath, PageChoice, Picker
 from fragwi.gallery.refitting import Refit, has_outgrown
 from fragwi.gallery.sources import SourcesError
 from fragwi.parallel import ALL_CORES, Workers
-from fragwi.reading.labels import Labels
 from fragwi.reading.page import PageRecord
 from fragwi.storage.database import FORMAT_VERSION
 from fragwi.storage.outputs import OutputKind
-from fragwi.storage.rows import Entry, real_place
-from fragwi.storage.store import GalleryPath, Store
+from fragwi.storage.rows import Entry
+from fragwi.storage.store import Fit, GalleryPath, Store
 
 
 def gallery_info(path: GalleryPath) -> dict[str, Any]:
@@ -33,6 +32,7 @@ def gallery_info(path: GalleryPath) -> dict[str, Any]:
             "pages": len(labels),
             "unlabelled_pages": labels.count(None),
             "writers": len(set(labels) - {None}),
+            "unfinished_removal": store.removing,
         }
         if (fit := store.fit()) is None:
             return info | {"model": None}
@@ -71,6 +71,8 @@ class Removal:
         How many removed pages, from now or before, helped to fit the model that is still there.
     shared, refit_blocked
         Why it is: the model is another gallery's, or these sources cannot be read again.
+    resumed
+        Whether none of the pages was there any more, and an earlier removal was finished instead.
     """
 
     removed: int
@@ -79,60 +81,78 @@ class Removal:
     traces: int = 0
     shared: bool = False
     refit_blocked: tuple[str, ...] = ()
+    resumed: bool = False
 
 
 def remove(
     path: GalleryPath,
     writers: str | Sequence[str] = (),
     *,
-    files: Sequence[GalleryPath] = (),
+    files: Sequence[PageChoice] = (),
+    manifest: FilePath | None = None,
     refit: bool = True,
     workers: Workers = ALL_CORES,
 ) -> Removal:
-    """Erase the pages of these `writers` and `files` from a gallery file's bytes.
+    """Erase the pages of these `writers` and `files`, or a `manifest`, from a gallery's bytes.
 
-    If any of them helped to fit the gallery's own model, it is fitted again, unless `refit` is
-    False. If a writer or a file is not in the gallery, nothing is removed.
+    Each of `files` is a file, a folder, a gallery's record, or a pair of a file and its page or
+    range of pages. If one of those named is not in the gallery, nothing is removed.
+
+    If any of the pages helped to fit the gallery's own model, it is fitted again, unless `refit`
+    is False. The same call finishes an interrupted one.
     """
+    writers = [writers] if isinstance(writers, str) else writers
+    if not writers and not files and manifest is None:
+        raise SettingsError("Name a writer or a file to remove.")
     with Store.writing(path, workers) as store:
-        doomed = _chosen(store, [writers] if isinstance(writers, str) else writers, files)
-        fit = store.required_fit()
-        kept = set(fit.pages) - {entry.fingerprint.decode() for entry in doomed}
-        traces = fit.removed + len(fit.pages) - len(kept)
-        with store.change():
-            store.delete(doomed)
-            store.set_fit(replace(fit, pages=tuple(sorted(kept)), removed=traces))
-            if not len(store) and not fit.shared:
-                store.drop_model()
-                traces = 0
+        doomed = _chosen(store, writers, files, manifest)
+        if doomed:
+            _delete(store, doomed)
         store.compact()
-        removal = Removal(len(doomed), len(store), traces=traces, shared=fit.shared)
-        if traces and refit and not fit.shared:
+        fit = store.fit() or Fit("")
+        removal = Removal(
+            len(doomed), len(store), traces=fit.removed, shared=fit.shared, resumed=not doomed
+        )
+        if fit.removed and refit and not fit.shared:
             try:
                 _fit_again(store, {}, workers)
                 removal = replace(removal, refitted=True, traces=0)
             except SourcesError as error:
                 removal = replace(removal, refit_blocked=error.problems)
         finish(store, workers)
+        with store.change():
+            store.set_removing(bool(removal.refit_blocked))
         return removal
 
 
-def _chosen(store: Store, writers: Sequence[str], files: Sequence[GalleryPath]) -> list[Entry]:
-    if not writers and not files:
-        raise SettingsError("Name a writer or a file to remove.")
-    entries = store.entries()
-    names = [entry.locate(store.folder)[0].name if files else "" for entry in entries]
-    spelling = Labels(None)
-    spelt = [spelling.spell(entry.label or "") for entry in entries]
-    named = {spelling.spell(writer) or "" for writer in writers}
-    if absent := sorted(named - set(spelt)):
-        raise CaseError(f"The gallery {store.path} has no writer {absent[0]!r}.")
-    held = set(names)
-    wanted = {str(file) if str(file) in held else str(real_place(Path(file))) for file in files}
-    if absent := sorted(wanted - held):
-        raise CaseError(f"The gallery {store.path} has no page from {absent[0]}.")
-    rows = zip(entries, spelt, names, strict=True)
-    return [entry for entry, label, name in rows if label in named or name in wanted]
+def _chosen(
+    store: Store, writers: Sequence[str], files: Sequence[PageChoice], manifest: FilePath | None
+) -> list[Entry]:
+    """Empty if an unfinished removal may have deleted them all."""
+    picker = Picker(store)
+    with store.naming_damage():
+        picked = [*map(picker.by_writer, writers), *map(picker.by_choice, files)]
+        picked += [each for _, each in picker.by_manifest(manifest)] if manifest else []
+    entries = list(dict.fromkeys(entry for each in picked for entry in each.entries))
+    absent = [each.absence for each in picked if not each.entries]
+    if absent and (entries or not store.removing):
+        store.entries()  # damage may hide a page
+        raise CaseError(f"The gallery {store.path} has {absent[0]}.")
+    return entries
+
+
+def _delete(store: Store, doomed: Sequence[Entry]) -> None:
+    fit = store.required_fit()
+    kept = set(fit.pages) - {entry.fingerprint.decode(errors="replace") for entry in doomed}
+    traces = fit.removed + len(fit.pages) - len(kept)
+    with store.change():
+        store.delete(doomed)
+        # Checked only now, so that a damaged page can be removed, but none that damage hides stays.
+        left = store.entries()
+        store.set_fit(replace(fit, pages=tuple(sorted(kept)), removed=traces))
+        if not left and not fit.shared:
+            store.drop_model()
+        store.set_removing(True)
 
 
 def refit_gallery(
@@ -160,6 +180,8 @@ def refit_gallery(
         else:
             _fit_again(store, method, workers)
         finish(store, workers)
+        with store.change():
+            store.set_removing(False)
         return len(store)
 
 

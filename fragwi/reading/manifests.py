@@ -78,13 +78,15 @@ class Row:
     def numbers(self) -> range | None:
         """The pages that the row picks from a file with several. None is all of them."""
         text = self.cells.get("page", "")
-        if not text:
-            return None
-        ends = [whole_number(end) for end in re.split("[-\N{EN DASH}]", text, maxsplit=1)]
-        first, last = ends[0], ends[-1]
-        if first is None or last is None or last < first:
-            raise ReadError(f"The page {text!r} is not a number or a range such as 2-4.")
-        return range(first, last + 1)
+        return page_range(text) if text else None
+
+
+def page_range(text: str) -> range:
+    ends = [whole_number(end) for end in re.split("[-\N{EN DASH}]", text, maxsplit=1)]
+    first, last = ends[0], ends[-1]
+    if first is None or last is None or last < first:
+        raise ReadError(f"The page {text!r} is not a number or a range such as 2-4.")
+    return range(first, last + 1)
 
 
 def _holds_boxes(text: str) -> bool:

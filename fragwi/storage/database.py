@@ -31,6 +31,10 @@ _SQLITE_HEADER = b"SQLite format 3\0"
 # At SQLite's default of 4,096 bytes, a row with a 2 KB vector would fill a block alone.
 _BLOCK_BYTES = 16_384
 _WAIT_SECONDS = 120
+_ADVICE = (
+    "'fragwi gallery repair' drops what is damaged and keeps the rest; "
+    "'fragwi gallery export --skip-damaged' leaves the file as it is."
+)
 
 
 class Damage(Exception):
@@ -69,8 +73,13 @@ def file_address(path: PurePath) -> str:
 
 
 @contextmanager
-def connect(path: Path, *, create: bool = False) -> Iterator[sqlite3.Connection]:
-    """Open a gallery file. Text comes back as bytes, and SQLite's errors as `GalleryError`."""
+def connect(
+    path: Path, *, create: bool = False, cut_short: bool = False
+) -> Iterator[sqlite3.Connection]:
+    """Open a gallery file. Text comes back as bytes, and SQLite's errors as `GalleryError`.
+
+    With `cut_short`, a file that has lost its end is opened too.
+    """
     check_place(path, create=create)
     # Readers ask for write access too: the first after a crash rolls the journal back.
     address = f"{file_address(path.resolve())}?mode={'rwc' if create else 'rw'}"
@@ -79,6 +88,8 @@ def connect(path: Path, *, create: bool = False) -> Iterator[sqlite3.Connection]
             sqlite3.connect(address, _WAIT_SECONDS, isolation_level=None, uri=True)
         ) as connection:
             connection.text_factory = bytes
+            # Despite its name, this is the switch for SQLite's check of the file's length.
+            connection.execute(f"PRAGMA writable_schema={int(cut_short)}")
             for setting in ("trusted_schema=OFF", "cell_size_check=ON", "secure_delete=ON"):
                 connection.execute(f"PRAGMA {setting}")
             if create and not _pragma(connection, "page_count"):
@@ -86,11 +97,21 @@ def connect(path: Path, *, create: bool = False) -> Iterator[sqlite3.Connection]
             _check_format(connection, path)
             yield connection
     except Damage as error:
-        raise GalleryError(f"The gallery {path} is damaged: {error}.") from error
+        raise GalleryError(f"The gallery {path} is damaged: {error}. {_ADVICE}") from error
     except sqlite3.Error as error:
         raise _explained(error, path) from error
     except UnicodeDecodeError as error:
-        raise GalleryError(f"The gallery {path} is damaged: its text is garbled.") from error
+        raise GalleryError(
+            f"The gallery {path} is damaged: its text is garbled. {_ADVICE}"
+        ) from error
+
+
+def scratch_gallery() -> sqlite3.Connection:
+    """An empty gallery in a nameless file, which is gone when it is closed."""
+    connection = sqlite3.connect("", isolation_level=None)
+    connection.text_factory = bytes
+    _create_tables(connection)
+    return connection
 
 
 @contextmanager
@@ -147,7 +168,7 @@ def _check_format(connection: sqlite3.Connection, path: Path) -> None:
         )
     schema = connection.execute("SELECT sql FROM sqlite_master WHERE sql NOT NULL ORDER BY name")
     if version < 1 or [sql for (sql,) in schema] != [line.encode() for line in _SCHEMA]:
-        raise Damage("its tables are not those of a gallery")
+        raise GalleryError(f"The gallery {path} is damaged: its tables are not a gallery's.")
 
 
 def _explained(error: sqlite3.Error, path: Path) -> GalleryError:
@@ -155,7 +176,7 @@ def _explained(error: sqlite3.Error, path: Path) -> GalleryError:
     if code == sqlite3.SQLITE_NOTADB:
         return GalleryError(f"{path} is not a fragwi gallery.")
     if code == sqlite3.SQLITE_CORRUPT:
-        return GalleryError(f"The gallery {path} is damaged: {error}.")
+        return GalleryError(f"The gallery {path} is damaged: {error}. {_ADVICE}")
     if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
         return GalleryError(
             f"Work on the gallery {path} stopped ({error}); what was committed is kept, so check "

@@ -4,7 +4,6 @@ import hashlib
 import json
 import os
 import struct
-from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -14,8 +13,7 @@ import numpy as np
 
 from fragwi.backends.protocol import Encoding
 from fragwi.errors import GalleryError
-from fragwi.reading.page import Box, PageRecord, PageSource
-from fragwi.storage.database import Damage
+from fragwi.reading.page import Box, PageRecord, PageSource, page_name
 
 STORED_TYPE = np.dtype("<f2")
 _DOUBLE = struct.Struct("<d").pack
@@ -162,11 +160,19 @@ def checksum(row: tuple, model_hash: bytes) -> int:
     return crc32(b"\0".join(parts))
 
 
-def check_rows(rows: Iterable[tuple], model_hash: bytes) -> None:
-    """Each of `rows` is a `Row` followed by its checksum."""
+def is_sound(row: tuple, model_hash: bytes) -> bool:
+    """`row` is a `Row` followed by its checksum."""
     try:
-        sound = all(checksum(row, model_hash) == row[6] for row in rows)
-    except (TypeError, struct.error):
-        sound = False
-    if not sound:
-        raise Damage("a page does not match its checksum")
+        return checksum(row, model_hash) == row[6]
+    except (TypeError, ValueError, struct.error):
+        return False
+
+
+def row_name(row: tuple, key: int) -> str:
+    """For a damaged row, of which any column may be garbled or missing."""
+    try:
+        record = Entry(b"", None, row[2]).record
+    except (GalleryError, IndexError, AttributeError):
+        return f"row {key}, whose file's name is lost"
+    label = f" ({row[1].decode(errors='replace')})" if isinstance(row[1], bytes) else ""
+    return page_name(record) + label

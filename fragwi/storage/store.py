@@ -18,12 +18,18 @@ from fragwi.backends.protocol import Model
 from fragwi.errors import GalleryError, SettingsError
 from fragwi.parallel import ALL_CORES, Workers
 from fragwi.storage.database import PAGE_COLUMNS, Damage, connect, sole_writer, transaction
-from fragwi.storage.rows import Entry, Row, check_rows, checksum
+from fragwi.storage.rows import Entry, Row, checksum, is_sound, row_name, to_bytes, to_text
 from fragwi.version import __version__
 
 GalleryPath: TypeAlias = str | os.PathLike[str]
 
+PAGE_INDEX = "index of pages"
+FREE_OF_LABELS = (PAGE_INDEX,)
+"""The attachments that still hold when only labels have changed."""
+
 _ATTACHED = "attached/"
+_UNFINISHED = "unfinished removal"
+_NAMED_IN_MESSAGE = 5
 _BYTES_AT_ONCE = 1 << 21
 _VALUES = "(CAST(? AS TEXT), CAST(? AS TEXT), CAST(? AS TEXT), ?, ?, ?, ?)"
 
@@ -106,6 +112,17 @@ class Store:
         """Write the file anew, which leaves nothing of deleted rows in it."""
         self._connection.execute("VACUUM")
 
+    @property
+    def removing(self) -> bool:
+        """Whether pages were deleted, but the file or the model may still bear their traces."""
+        return self._bundle(_UNFINISHED) is not None
+
+    def set_removing(self, removing: bool) -> None:
+        if removing:
+            self._set_bundle(_UNFINISHED, Bundle())
+        else:
+            self._connection.execute("DELETE FROM bundles WHERE name = ?", (_UNFINISHED,))
+
     # The model and the attachments
 
     def fit(self) -> Fit | None:
@@ -152,6 +169,14 @@ class Store:
         self._set_bundle("model", Bundle(described, model.state))
         self.set_fit(fit)
 
+    def copy_model(self, other: "Store") -> None:
+        """As it is stored, so that its method need not be installed."""
+        if (model := other._bundle("model")) is None:
+            raise Damage("its model is missing")
+        self._set_bundle("model", model)
+        self.set_fit(other.required_fit())
+        self.set_removing(other.removing)
+
     def set_fit(self, fit: Fit) -> None:
         self._set_bundle("fit", Bundle(asdict(fit)))
 
@@ -159,18 +184,22 @@ class Store:
         self._connection.execute("DELETE FROM bundles")
 
     def attachments(self) -> dict[str, Bundle]:
+        names = self.attachment_names()
+        return {name: bundle for name in names if (bundle := self.attachment(name))}
+
+    def attachment_names(self) -> list[str]:
         names = [name.decode() for (name,) in self._connection.execute("SELECT name FROM bundles")]
-        return {
-            name.removeprefix(_ATTACHED): bundle
-            for name in names
-            if name.startswith(_ATTACHED) and (bundle := self._bundle(name))
-        }
+        return [name.removeprefix(_ATTACHED) for name in names if name.startswith(_ATTACHED)]
+
+    def attachment(self, name: str) -> Bundle | None:
+        return self._bundle(_ATTACHED + name)
 
     def attach(self, name: str, bundle: Bundle) -> None:
         self._set_bundle(_ATTACHED + name, bundle)
 
-    def _drop_attachments(self) -> None:
-        self._connection.execute("DELETE FROM bundles WHERE name GLOB ?", (f"{_ATTACHED}*",))
+    def _drop_attachments(self, but: Iterable[str] = ()) -> None:
+        names = [(_ATTACHED + name,) for name in set(self.attachment_names()).difference(but)]
+        self._connection.executemany("DELETE FROM bundles WHERE name = ?", names)
 
     def _bundle(self, name: str) -> Bundle | None:
         query = "SELECT rowid, checksum, json FROM bundles WHERE name = ?"
@@ -208,9 +237,26 @@ class Store:
         cursor = self._connection.execute(f"SELECT {PAGE_COLUMNS} FROM pages ORDER BY id")
         count = 1
         while rows := cursor.fetchmany(count):
-            check_rows(rows, fit.model.encode())
+            self._check(rows, fit.model.encode())
             count = _BYTES_AT_ONCE // (len(rows[0][5]) + 1) + 1
             yield rows
+
+    def _check(self, rows: Iterable[tuple], model: bytes) -> None:
+        if all(is_sound(row, model) for row in rows):
+            return
+        every = self._connection.execute(f"SELECT {PAGE_COLUMNS}, id FROM pages ORDER BY id")
+        names = [row_name(row, row[-1]) for row in every if not is_sound(row, model)]
+        more = f"; and {len(names) - _NAMED_IN_MESSAGE:,} more" if names[_NAMED_IN_MESSAGE:] else ""
+        raise Damage(f"the checksum fails for {'; '.join(names[:_NAMED_IN_MESSAGE])}{more}")
+
+    @contextmanager
+    def naming_damage(self) -> Iterator[None]:
+        """For work on unchecked rows: if one proves garbled, say which."""
+        try:
+            yield
+        except (GalleryError, UnicodeDecodeError, AttributeError):
+            self.entries()
+            raise
 
     def vector(self, fingerprint: bytes) -> bytes:
         """Not checked again: for pages that `batches` has given."""
@@ -220,6 +266,28 @@ class Store:
     def entries(self) -> list[Entry]:
         return [Entry(*row[:3]) for rows in self.batches() for row in rows]
 
+    # These read no vector, so they cannot check the rows.
+
+    def unchecked_entries(self) -> list[Entry]:
+        return self._entries_where("true")
+
+    def entry(self, fingerprint: str) -> Entry | None:
+        return next(iter(self._entries_where("fingerprint = ?", fingerprint)), None)
+
+    def labelled(self, writer: str) -> list[Entry]:
+        return self._entries_where("writer = CAST(? AS TEXT)", to_bytes(writer))
+
+    def with_regions(self) -> list[Entry]:
+        return self._entries_where("instr(source, ?)", '"region":')
+
+    def labels(self) -> list[str]:
+        query = "SELECT DISTINCT writer FROM pages WHERE writer NOT NULL"
+        return [to_text(writer) for (writer,) in self._connection.execute(query)]
+
+    def _entries_where(self, condition: str, *values: object) -> list[Entry]:
+        query = f"SELECT fingerprint, writer, source FROM pages WHERE {condition} ORDER BY id"
+        return list(map(Entry._make, self._connection.execute(query, values)))
+
     def add(self, rows: Iterable[Row], fit: Fit) -> None:
         """`fit` is that of the model which encoded the rows."""
         self._drop_attachments()
@@ -227,19 +295,20 @@ class Store:
 
     def amend(self, entries: Iterable[Entry]) -> None:
         """Give the pages with these fingerprints another label or source."""
-        model = self.required_fit().model.encode()
+        model, relabelled = self.required_fit().model.encode(), False
         for entry in entries:
             old = self._connection.execute(
                 f"SELECT {PAGE_COLUMNS} FROM pages WHERE fingerprint = CAST(? AS TEXT)", entry[:1]
             ).fetchone()
-            check_rows([old], model)
-            if entry.writer != old[1]:
-                self._drop_attachments()
+            self._check([old or ()], model)
+            relabelled |= entry.writer != old[1]
             self._connection.execute(
                 "UPDATE pages SET writer = CAST(? AS TEXT), source = CAST(? AS TEXT), checksum = ? "
                 "WHERE fingerprint = CAST(? AS TEXT)",
                 (*entry[1:], checksum(entry + old[3:], model), entry.fingerprint),
             )
+        if relabelled:
+            self._drop_attachments(but=FREE_OF_LABELS)
 
     def delete(self, entries: Iterable[Entry]) -> None:
         self._drop_attachments()

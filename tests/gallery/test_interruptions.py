@@ -12,7 +12,8 @@ import pytest
 
 import fragwi
 from fragwi import Gallery, Workers
-from fragwi.gallery.upkeep import list_gallery
+from fragwi.errors import CaseError
+from fragwi.gallery.upkeep import gallery_info, list_gallery, remove
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 
@@ -98,6 +99,16 @@ def test_a_refit_killed_halfway_through_its_commit(enrolled):
     after = Gallery.open(enrolled)
     assert after.model_hash == before.model_hash
     assert np.array_equal(after.encodings.blocks, before.encodings.blocks)
+
+
+def test_a_removal_killed_before_its_refit_is_finished_by_the_same_call(enrolled):
+    with command("gallery", "remove", enrolled, "writer-002", pause=("compact", 1)):
+        pass
+    assert gallery_info(enrolled)["model_fitted_on_removed"] == 2
+    done = remove(enrolled, "writer-002")
+    assert (done.resumed, done.refitted, done.traces, done.pages) == (True, True, 0, 10)
+    with pytest.raises(CaseError, match="no writer 'writer-002'"):
+        remove(enrolled, "writer-002")
 
 
 def test_searching_and_enrolling_during_an_enrolment(folder, tmp_path):
