@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from fragwi.backends.protocol import Backend, Encoding, Model, Writing
+from fragwi.backends.protocol import Backend, Encoding, Model, Writing, ready_model
 from fragwi.errors import CaseError, ReadError
 from fragwi.geometry.ink import Step
 from fragwi.parallel import ALL_CORES, Workers
@@ -108,10 +108,12 @@ def fit_sample(backend: Backend, sample: Sequence[ProcessedPage], workers: Worke
 def fit_model(
     backend: Backend, sources: Sequence[PageSource], workers: Workers = ALL_CORES
 ) -> tuple[Model, list[PageSource | Processed]]:
-    """Fit on a seeded sample of the pages.
+    """The backend's ready model, or one that is fitted on a seeded sample of the pages.
 
     Returns the model and the pages for `encode_pages`, those of the sample already extracted.
     """
+    if len(sources) < backend.fit_pages and (model := ready_model(backend)):
+        return model, list(sources)
     sample, pages = sample_pages(backend, sources, workers)
     if not sample:
         if unreadable := [page for page in pages if isinstance(page, LeftOut)]:

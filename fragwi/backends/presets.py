@@ -34,6 +34,21 @@ def added_setting(default: Any, *, formerly: Any) -> Any:
     return field(default=default, metadata={"formerly": formerly})
 
 
+def changed_default(default: Any, *, was: Any) -> Any:
+    """A backend's field whose default `was` another when the settings were first added to."""
+    return field(default=default, metadata={"was": was})
+
+
+def renewed(backend: Backend) -> Backend:
+    """An older file's backend with today's defaults for all that its maker did not choose."""
+    settings, former = settings_of(backend), _former_values(backend)
+    if not former.items() <= settings.items():
+        return backend
+    former |= {f.name: f.metadata["was"] for f in fields(cast(Any, backend)) if "was" in f.metadata}
+    chosen = dict(pair for pair in settings.items() if pair not in former.items())
+    return make_backend(backend.name, **chosen)
+
+
 def stored_backend(preset: str, settings: Mapping[str, Any]) -> Backend:
     """`make_backend` for settings from a file, which may be old or a stranger's.
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, Self, runtime_checkable
+from typing import Any, NamedTuple, Protocol, Self, runtime_checkable
 
 import numpy as np
 
@@ -16,6 +16,23 @@ from fragwi.reading.page import Page
 State = Mapping[str, np.ndarray]
 
 
+class Traits(NamedTuple):
+    """What a model that knows a population can tell of one page, each from 0 to 1.
+
+    Attributes
+    ----------
+    noise
+        The share of the vector that another text in the same hand would not repeat.
+    script, condition
+        The agreement that strangers get for writing in this page's script, and for sharing its
+        style, pen or scan.
+    """
+
+    noise: float
+    script: float
+    condition: float
+
+
 @dataclass(frozen=True, eq=False)
 class Encoding:
     """One page: ``blocks[B, d]``, ``present[B]`` and the amount of writing, roughly in letters.
@@ -27,16 +44,21 @@ class Encoding:
     present: np.ndarray
     amount: float
     steps: tuple[Step, ...] = ()
+    traits: Traits | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Encodings(Remembering):
-    """Many pages: ``blocks[n, B, d]``, ``present[n, B]``, ``amounts[n]`` and their writers."""
+    """Many pages: ``blocks[n, B, d]``, ``present[n, B]``, ``amounts[n]`` and their writers.
+
+    `traits` [n, 3] has the columns of `Traits`, if the model gives them.
+    """
 
     blocks: np.ndarray
     present: np.ndarray
     amounts: np.ndarray
     writers: tuple[str | None, ...]
+    traits: np.ndarray | None = None
 
     @classmethod
     def stack(cls, pages: Sequence[Encoding], writers: Sequence[str | None] | None = None) -> Self:
@@ -45,21 +67,34 @@ class Encodings(Remembering):
             np.stack([page.present for page in pages]),
             np.array([page.amount for page in pages]),
             (None,) * len(pages) if writers is None else tuple(writers),
+            np.array([page.traits for page in pages], np.float32) if pages[0].traits else None,
         )
 
     def page(self, row: int) -> Encoding:
-        return Encoding(self.blocks[row], self.present[row], self.amounts[row])
+        traits = None if self.traits is None else Traits(*self.traits[row].tolist())
+        return Encoding(self.blocks[row], self.present[row], self.amounts[row], traits=traits)
 
     def take(self, rows: Sequence[int] | np.ndarray) -> Self:
         """The pages with these indices."""
         index = np.asarray(rows, np.intp)
         writers = tuple(self.writers[row] for row in index)
-        return type(self)(self.blocks[index], self.present[index], self.amounts[index], writers)
+        arrays = self.blocks[index], self.present[index], self.amounts[index]
+        return type(self)(*arrays, writers, None if self.traits is None else self.traits[index])
 
     @property
     def vectors(self) -> np.ndarray:
         """[n, B * d]"""
         return self.blocks.reshape(len(self), -1)
+
+    @property
+    def noise(self) -> np.ndarray:
+        """[n], of pages that have `traits`."""
+        return np.asarray(self.traits)[:, 0]
+
+    @property
+    def shift(self) -> np.ndarray:
+        """[n] the agreement that strangers get for sharing a page's script and its condition."""
+        return np.asarray(self.traits)[:, 1:].max(axis=1)
 
     def __len__(self) -> int:
         return len(self.blocks)
@@ -204,3 +239,20 @@ class Backend(Protocol):
     ) -> Model: ...
 
     def restore(self, state: State) -> Model: ...
+
+
+@runtime_checkable
+class BuiltInBackend(Protocol):
+    """What a backend adds if it may come with a model."""
+
+    def ready_model(self) -> Model | None:
+        """The model of the built-in population, if it suits the settings. It gives `Traits`."""
+
+
+def ready_model(backend: Backend) -> Model | None:
+    return backend.ready_model() if isinstance(backend, BuiltInBackend) else None
+
+
+def gives_traits(model: Model) -> bool:
+    """Whether it rests on the built-in population, of this version or an earlier one."""
+    return getattr(model, "prior", None) is not None

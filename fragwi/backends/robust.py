@@ -1,27 +1,31 @@
 """The preset `robust`: edge fragments of cleaned writing, soft VLAD and ridge scoring."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 from typing import Any, ClassVar
 
 import numpy as np
 
-from fragwi.backends.checks import check_settings, names
-from fragwi.backends.protocol import Encoding, Explanation, State
+from fragwi.backends.built_in import built_in_file
+from fragwi.backends.checks import check_settings, names, share, whole
+from fragwi.backends.presets import added_setting, changed_default
+from fragwi.backends.prior import Prior, Reading
+from fragwi.backends.protocol import Encoding, Encodings, Explanation, State
 from fragwi.backends.robust_writing import RobustWriting, UsualPose
 from fragwi.backends.vectors import VectorModel, VectorScorer, one_block
 from fragwi.cleaning import REVISION, clean
 from fragwi.encoding.reduction import REDUCED_LENGTH, fit_reduction
 from fragwi.encoding.soft_vlad import DIMENSIONS, SoftCodebook
-from fragwi.encoding.vlad import unit
+from fragwi.encoding.vlad import balance, gains_of, unit
 from fragwi.errors import GalleryError, SettingsError
 from fragwi.features import edges
 from fragwi.features.detectors import HESSIAN_THRESHOLD
-from fragwi.features.edge_fragments import SHAPE_VIEW, STROKE_VIEW, View
+from fragwi.features.edge_fragments import SHAPE_VIEW, STROKE_VIEW, View, cut_fragments
 from fragwi.features.uprightness import LEAN_LENGTH
 from fragwi.geometry.ink import Step
+from fragwi.matching.ridge import RIDGE, Metric
 from fragwi.parallel import ALL_CORES, Workers, serial_blas
 from fragwi.reading.page import Page
 
@@ -30,6 +34,12 @@ STEPS = (*clean.STEPS, *edges.STEPS)
 _CODEBOOK_PAGES = 64
 _CODEBOOK_SAMPLE = 24_000
 _EXCERPT_LETTERS = 60
+_CODEBOOK_ARRAYS = ("mean", "basis", "centres", "whitening")
+# The built-in population suits any value of these settings.
+_FREE = ("max_fragments", "hessian_threshold", "neighbours", "skip", "seed")
+_HALVES_RUNS = 8
+# After a population's metric, less is left for a background to discount.
+_RIDGE_AFTER_PRIOR = 3 * RIDGE
 _MISMATCH = "The stored model does not match the stored settings."
 _TURNS: dict[tuple[int, ...], tuple[Step, ...]] = {
     (1,): (),
@@ -76,18 +86,29 @@ class RobustBackend:
         Names in `STEPS` to leave out.
     seed
         Of all sampling.
+    built_in
+        Whether to start from the built-in population. Other detectors, fragments, codebooks or
+        classifiers than its own need a model that is fitted on the pages at hand.
+    cluster_power, sharpness
+        The exponent of each cluster's length, and how few centres share a fragment.
+    adaptive_sizes
+        Whether a long text is read at one size only, and a broad pen is allowed for.
     """
 
     detectors: tuple[str, ...] = ()
     fragment_size: int = 32
-    max_fragments: int = 10_000
+    max_fragments: int = changed_default(8_000, was=10_000)
     hessian_threshold: float = HESSIAN_THRESHOLD
     clusters: int = 128
-    power: float = 0.5
+    power: float = changed_default(1.0, was=0.5)
     classifier: str = "ridge"
     neighbours: int = 1
     skip: tuple[str, ...] = ()
     seed: int = 0
+    built_in: bool = added_setting(True, formerly=False)
+    cluster_power: float = added_setting(0.2, formerly=1.0)
+    sharpness: int = added_setting(32, formerly=24)
+    adaptive_sizes: bool = added_setting(True, formerly=False)
 
     name: ClassVar[str] = "robust"
     fit_pages: ClassVar[int] = 1500
@@ -98,6 +119,8 @@ class RobustBackend:
         if self.fragment_size < 12:
             raise SettingsError(f"fragment_size must be 12 or more, not {self.fragment_size}.")
         object.__setattr__(self, "skip", names("skip", self.skip, STEPS))
+        object.__setattr__(self, "cluster_power", share("cluster_power", self.cluster_power))
+        object.__setattr__(self, "sharpness", whole("sharpness", self.sharpness, 1, 60))
 
     @staticmethod
     def check_stored(settings: Mapping[str, Any]) -> None:
@@ -122,40 +145,58 @@ class RobustBackend:
             seed=self.seed,
         )
 
+    def ready_model(self) -> "RobustModel | None":
+        defaults = RobustBackend()
+        if replace(defaults, **{name: getattr(self, name) for name in _FREE}) != self:
+            return None
+        return self.restore(built_in_file().part("model"))
+
     def fit(
         self,
         writings: Sequence[RobustWriting],
         writers: Sequence[str | None],
         workers: Workers = ALL_CORES,
     ) -> "RobustModel":
-        """Learn the usual pose, the codebooks and, from `fit_pages` pages, a reduction.
+        """The built-in model or a new one, with a reduction if there are `fit_pages` pages.
 
         The writers play no part.
         """
-        with serial_blas():
-            usual = UsualPose.fit(writings, turning="orientation" not in self.skip)
-        chosen = np.random.default_rng(self.seed).permutation(len(writings))[:_CODEBOOK_PAGES]
-        share = max(_CODEBOOK_SAMPLE, 20 * self.clusters) / len(chosen)
-
-        def fit_codebook(part: _Part) -> SoftCodebook:
-            sample = np.concatenate(
-                [writings[at].fragments(usual, part.view, share) for at in chosen]
-            )
-            return SoftCodebook.fit(sample, self.clusters, seed=self.seed)
-
-        model = RobustModel(self, usual, tuple(workers.map(fit_codebook, self.parts, "Fitting")))
+        if (model := self.ready_model()) is None:
+            with serial_blas():
+                turning = "orientation" not in self.skip
+                usual = UsualPose.fit(writings, turning=turning, adaptive=self.adaptive_sizes)
+            chosen = np.random.default_rng(self.seed).permutation(len(writings))[:_CODEBOOK_PAGES]
+            model = self.fit_codebooks([writings[at] for at in chosen], usual, workers)
         if len(writings) < self.fit_pages or self.length <= REDUCED_LENGTH:
             return model
 
         # Parts of pages show directions that the sample lacks and later pages will have.
         def page_and_parts(writing: RobustWriting) -> list[np.ndarray]:
             parts = (writing.excerpt(_EXCERPT_LETTERS, seed) for seed in range(2))
-            return [model.whole_vector(piece) for piece in (writing, *parts)]
+            return [model.encode(piece).blocks[0] for piece in (writing, *parts)]
 
         encoded = workers.map(page_and_parts, writings, "Fitting", pure=True)
         vectors = np.fromiter(chain.from_iterable(encoded), (np.float32, self.length))
         with serial_blas():
             return replace(model, reduction=fit_reduction(vectors))
+
+    def fit_codebooks(
+        self,
+        writings: Sequence[RobustWriting],
+        usual: UsualPose,
+        workers: Workers,
+        *,
+        fragments: int = _CODEBOOK_SAMPLE,
+        rounds: int = 6,
+    ) -> "RobustModel":
+        each = max(fragments, 20 * self.clusters) / len(writings)
+
+        def fit_codebook(part: _Part) -> SoftCodebook:
+            sample = np.concatenate([page.fragments(usual, part.view, each) for page in writings])
+            shape = self.clusters, self.sharpness
+            return SoftCodebook.fit(sample, *shape, rounds=rounds, seed=self.seed)
+
+        return RobustModel(self, usual, tuple(workers.map(fit_codebook, self.parts, "Fitting")))
 
     def restore(self, state: State) -> "RobustModel":
         def stored(name: str, *shape: int) -> np.ndarray:
@@ -169,66 +210,117 @@ class RobustBackend:
                 stored(f"{part.name}.basis", part.view.length, DIMENSIONS),
                 stored(f"{part.name}.centres", self.clusters, DIMENSIONS),
                 stored(f"{part.name}.whitening", self.clusters, DIMENSIONS, DIMENSIONS),
+                self.sharpness,
             )
             for part in self.parts
         )
         reduction = state.get("reduction")
         if reduction is not None and reduction.shape[1:] != (self.length,):
             raise GalleryError(_MISMATCH)
-        usual = UsualPose(stored("up", LEAN_LENGTH), stored("log_size", 1))
-        return RobustModel(self, usual, codebooks, reduction)
+        up = stored("up", LEAN_LENGTH) * ("orientation" not in self.skip)
+        usual = UsualPose(up + 0, stored("log_size", 1), self.adaptive_sizes)  # + 0: no -0
+        return RobustModel(self, usual, codebooks, reduction, Prior.restore(state, self.length))
 
 
 @dataclass(frozen=True, eq=False)
 class RobustModel(VectorModel):
-    """The pages' `usual` pose, a codebook for each part, and a large gallery's `reduction`."""
+    """The pages' `usual` pose, a codebook for each part, and a large gallery's `reduction`.
+
+    With a population's `prior`, vectors come under its metric, and pages get `Traits`.
+    """
 
     backend: RobustBackend
     usual: UsualPose
     codebooks: tuple[SoftCodebook, ...]
     reduction: np.ndarray | None = None
+    prior: Prior | None = None
 
     @property
     def state(self) -> State:
         state = {"up": self.usual.up, "log_size": self.usual.log_size} | {
-            f"{part.name}.{array.name}": getattr(codebook, array.name)
+            f"{part.name}.{name}": getattr(codebook, name)
             for part, codebook in self._parts
-            for array in fields(codebook)
+            for name in _CODEBOOK_ARRAYS
         }
+        state |= self.prior.state if self.prior else {}
         return state if self.reduction is None else state | {"reduction": self.reduction}
 
-    def encode(self, writing: RobustWriting) -> Encoding:
-        vector = self.whole_vector(writing)
-        if self.reduction is not None:
-            vector = unit(self._axes @ vector)
-        return replace(one_block(vector, writing.amount), steps=_TURNS[writing.ways_up(self.usual)])
+    @property
+    def ridge(self) -> float:
+        return _RIDGE_AFTER_PRIOR if self.prior else RIDGE
 
-    def whole_vector(self, writing: RobustWriting) -> np.ndarray:
-        power = self.backend.power
-        return np.concatenate(
-            [
-                part.weight**0.5 * codebook.encode(self._fragments(writing, part), power)
-                for part, codebook in self._parts
-            ]
-        )
+    def own_metric(self, specimens: Encodings) -> Metric:
+        if self.prior is None:
+            return super().own_metric(specimens)
+        return Metric.of_shared_style(specimens.vectors, specimens.writers)
+
+    def encode(self, writing: RobustWriting) -> Encoding:
+        encoding = self.finish(self.read(writing))
+        return replace(encoding, steps=_TURNS[writing.ways_up(self.usual)])
+
+    def tally(self, writing: RobustWriting, groups: np.ndarray, count: int) -> np.ndarray:
+        """[count, parts, k, d + 1] for the group, from 0, of each of the writing's `centres`.
+
+        Tallies add up, and `vectors` makes one vector of any total. Group -1 is left out.
+        """
+        shape = count, len(_PARTS), self.backend.clusters, DIMENSIONS + 1
+        tallies = np.zeros(shape, np.float32)
+        for at, (part, codebook) in enumerate(self._parts):
+            for edges_, centres, rows in writing.poses(self.usual, self._most(part)):
+                order = np.argsort(groups[rows], kind="stable")
+                fragments = cut_fragments(edges_, centres[order], part.view)
+                starts = np.searchsorted(groups[rows][order], np.arange(count + 1))
+                for group in np.flatnonzero(np.diff(starts)):
+                    tallies[group, at] += codebook.tally(fragments[slice(*starts[group:][:2])])
+        return tallies
+
+    def vectors(self, tallies: np.ndarray) -> np.ndarray:
+        """Unit vectors [n, length] of `tallies` [n, parts, k, d + 1], before `embed`."""
+        return self._joined(self._residuals(tallies))
+
+    def embed(self, vectors: np.ndarray) -> np.ndarray:
+        """Unit vectors as the model encodes pages: under the prior's metric, and reduced."""
+        return unit(self._mapped(vectors))
+
+    def read(self, writing: RobustWriting, halves: np.ndarray | None = None) -> Reading:
+        """`halves` holds the tallies of two interleaved halves of the writing, if at hand."""
+        if halves is None:
+            runs = np.arange(len(writing.centres)) * _HALVES_RUNS // len(writing.centres)
+            halves = self.tally(writing, runs % 2, 2)
+        tallies = np.concatenate([halves.sum(axis=0, keepdims=True), halves])
+        residuals, counts = self._residuals(tallies), tallies[0, 0, :, -1]
+        oddity = (np.square(residuals[0][0]).sum(axis=1) / (counts + 1)).sum() / counts.sum()
+        script = self.prior.script_shift(writing) if self.prior else 0.0
+        return Reading(self._joined(residuals), writing.amount, float(oddity), script)
+
+    def finish(self, reading: Reading) -> Encoding:
+        if self.prior is None:
+            return one_block(self.embed(reading.vectors[0]), reading.amount)
+        shrunk = self.prior.metric.shrink(reading.vectors)
+        whole_page, *halves = unit(self._reduced(shrunk))
+        traits = self.prior.traits(reading, shrunk[0], float(halves[0] @ halves[1]))
+        return replace(one_block(whole_page, reading.amount), traits=traits)
 
     def explain(self, writing: RobustWriting, scorer: VectorScorer, writer: str) -> Explanation:
         """Each fragment's share of the score, labelled with its kind and its nearest centre."""
-        whole = self.whole_vector(writing)
-        if self.reduction is None:
-            weights, constant = scorer.weights(whole, writer)
-        else:
-            reduced = self._axes @ whole
-            weights, constant = scorer.weights(unit(reduced), writer)
-            weights = weights @ self._axes / np.linalg.norm(reduced)
+        residuals = self._residuals(self.tally(writing, np.zeros(len(writing.centres), int), 1))
+        vector = self._joined(residuals)[0]
+        mapped = self._mapped(vector)
+        weights, constant = scorer.weights(unit(mapped), writer)
+        weights = weights / np.linalg.norm(mapped)
+        if self.reduction is not None:
+            weights = weights @ self._axes
+        if self.prior:
+            weights = self.prior.metric.shrink(weights)
         labels, boxes, values = [], [], []
-        for (part, codebook), own in zip(self._parts, np.split(weights, len(_PARTS)), strict=True):
-            fragments = self._fragments(writing, part)
-            shares, nearest = codebook.shares(fragments, self.backend.power, own)
-            poses = list(writing.poses(self.usual, part.fragments * self.backend.max_fragments))
+        products = np.split(weights * vector, len(_PARTS))
+        for (part, codebook), sums, own in zip(self._parts, residuals, products, strict=True):
+            fragments = writing.fragments(self.usual, part.view, self._most(part))
+            shares, nearest = codebook.shares(fragments, gains_of(sums[0], own))
+            poses = list(writing.poses(self.usual, self._most(part)))
             labels += [f"{part.name} {cluster}" for cluster in nearest]
-            boxes += [seen.boxes(centres, part.view.side) for seen, centres in poses]
-            values.append(part.weight**0.5 * shares)
+            boxes += [seen.boxes(centres, part.view.side) for seen, centres, _ in poses]
+            values.append(shares)
         return Explanation(
             tuple(labels),
             np.concatenate(boxes),
@@ -245,5 +337,19 @@ class RobustModel(VectorModel):
     def _axes(self) -> np.ndarray:
         return np.asarray(self.reduction, np.float32)
 
-    def _fragments(self, writing: RobustWriting, part: _Part) -> np.ndarray:
-        return writing.fragments(self.usual, part.view, part.fragments * self.backend.max_fragments)
+    def _most(self, part: _Part) -> float:
+        return part.fragments * self.backend.max_fragments
+
+    def _residuals(self, tallies: np.ndarray) -> list[np.ndarray]:
+        return [codebook.residuals(tallies[:, at]) for at, codebook in enumerate(self.codebooks)]
+
+    def _joined(self, residuals: Sequence[np.ndarray]) -> np.ndarray:
+        powers = self.backend.power, self.backend.cluster_power
+        pairs = zip(_PARTS, residuals, strict=True)
+        return np.hstack([part.weight**0.5 * balance(sums, *powers) for part, sums in pairs])
+
+    def _mapped(self, vectors: np.ndarray) -> np.ndarray:
+        return self._reduced(self.prior.metric.shrink(vectors) if self.prior else vectors)
+
+    def _reduced(self, vectors: np.ndarray) -> np.ndarray:
+        return vectors if self.reduction is None else vectors @ self._axes.T

@@ -21,23 +21,32 @@ _LINE_GRAIN = 4
 _SCALES = (0.88, 1.0, 1.14)
 _SCALES_OF_WORDS = (0.76, 0.87, 1.0, 1.15, 1.32)
 _LETTERS_OF_WORDS = 20
+_LETTERS_OF_ONE_SIZE = 80
+# Between these widths a pen fills more and more loops, until writing measures so much too large.
+_FILLING_PENS, _FILLED_LOG_SIZE = (0.28, 0.42), 0.15
 _SIZE_NOISE = 0.4  # over the root of the letters: the error of the log of a measured size
 
 
 @dataclass(frozen=True, eq=False)
 class UsualPose:
-    """How the pages of a collection lie: weights that tell `up`, and their median `log_size`."""
+    """How the pages of a collection lie: weights that tell `up`, and their median `log_size`.
+
+    If `adaptive`, the sizes at which a page is read also depend on its length and its pen.
+    """
 
     up: np.ndarray
     log_size: np.ndarray
+    adaptive: bool = False
 
     @classmethod
-    def fit(cls, writings: Sequence["RobustWriting"], *, turning: bool) -> "UsualPose":
+    def fit(
+        cls, writings: Sequence["RobustWriting"], *, turning: bool, adaptive: bool
+    ) -> "UsualPose":
         leans = np.stack([writing.lean for writing in writings])
         # Zero weights give no evidence, so every page is taken as it lies.
         up = fit_up(leans) if turning else np.zeros_like(leans[0])
         sizes = [writing.edges.log_size for writing in writings]
-        return cls(up, np.median(sizes, keepdims=True).astype(np.float32))
+        return cls(up, np.median(sizes, keepdims=True).astype(np.float32), adaptive)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,24 +81,24 @@ class RobustWriting:
         keypoints = None
         if detectors and len(edges):
             keypoints = _keypoints(ink, edges, detectors, hessian_threshold, seed)
-        return cls._sampled(edges, keypoints, ink.steps + steps, seed)
+        return cls._sampled(edges, keypoints, ink.steps + steps)
 
     @classmethod
     def _sampled(
-        cls, edges: Edges, keypoints: np.ndarray | None, steps: tuple[Step, ...], seed: int
+        cls, edges: Edges, keypoints: np.ndarray | None, steps: tuple[Step, ...]
     ) -> "RobustWriting":
-        def centres(among: Edges) -> np.ndarray:
-            return among.points if keypoints is None else _among(keypoints, among)
-
         if (amount := len(edges) / POINTS_TO_A_LETTER) < _LEAST_LETTERS:
             return cls._refused(steps, f"There is less writing than {_LEAST_LETTERS} letters.")
-        sample = spread_sample(edges, _MOST_POINTS, seed)
-        writing = cls(sample, centres(sample), lean(sample), amount, steps)
+        sample, spread = spread_sample(edges, _MOST_POINTS)
+        if keypoints is not None:
+            spread = _among(keypoints, spread)
+        writing = cls(sample, spread, lean(sample), amount, steps)
         if len(writing.centres) < _LEAST_LETTERS:
             return cls._refused(steps, "The detector found no keypoints on the writing.")
         if sample is edges:
             return writing
-        return replace(writing, whole=replace(writing, edges=edges, centres=centres(edges)))
+        centres = edges.points if keypoints is None else _among(keypoints, edges.points)
+        return replace(writing, whole=replace(writing, edges=edges, centres=centres))
 
     @classmethod
     def _refused(cls, steps: tuple[Step, ...], reason: str) -> "RobustWriting":
@@ -113,7 +122,7 @@ class RobustWriting:
     def of_parts(self, parts: Sequence[Part]) -> "RobustWriting":
         whole = self.whole or self
         keypoints = None if whole.centres is whole.edges.points else whole.centres
-        chosen = self._sampled(whole.edges.take(rows_of(parts)), keypoints, self.steps, seed=0)
+        chosen = self._sampled(whole.edges.take(rows_of(parts)), keypoints, self.steps)
         # The page shows which way is up better than a few of its words do.
         return replace(chosen, lean=self.lean)
 
@@ -124,10 +133,13 @@ class RobustWriting:
         sideways = self.edges.quarter_turns % 2 == 1
         return ways_up(float(self.lean @ usual.up), self.amount, sideways=sideways)
 
-    def poses(self, usual: UsualPose, most: float) -> Iterator[tuple[Edges, np.ndarray]]:
+    def poses(
+        self, usual: UsualPose, most: float
+    ) -> Iterator[tuple[Edges, np.ndarray, np.ndarray]]:
         """The edges in each pose that the writing may have, with about `most` centres in all.
 
-        No measure of size is exact, so the writing is read at several.
+        No measure of size is exact, so the writing is read at several. The centres come in that
+        pose, and as rows of `centres`.
         """
         scales: Sequence[float] = _SCALES
         if self.amount < _LETTERS_OF_WORDS:
@@ -136,16 +148,26 @@ class RobustWriting:
             odd = self.edges.log_size - float(usual.log_size[0])
             pull = math.exp(0.45 * odd * math.exp(-2 * odd**2))
             scales = [pull * scale for scale in _SCALES_OF_WORDS]
+        if usual.adaptive:
+            filled = float(np.interp(self.edges.pen, _FILLING_PENS, (0, 1)))
+            if self.amount > _LETTERS_OF_ONE_SIZE and filled < 0.3:
+                scales = (1.0,)
+            scales = [scale * math.exp(filled * _FILLED_LOG_SIZE) for scale in scales]
         factors = [way * scale for way in self.ways_up(usual) for scale in scales]
         count = min(max(round(most / len(factors)), 1), len(self.centres))
         for turn, factor in enumerate(factors):
             rows = (np.arange(count) + turn / len(factors)) * len(self.centres) / count
-            centres = self.centres.take(rows.astype(int), axis=0)
-            yield self.edges.scaled(factor), centres * np.float32(factor)
+            centres = self.centres.take(rows := rows.astype(int), axis=0)
+            yield self.edges.scaled(factor), centres * np.float32(factor), rows
 
     def fragments(self, usual: UsualPose, view: View, most: float) -> np.ndarray:
         """[n, view.length] at the centres of `poses`, in their order."""
-        return np.concatenate([cut_fragments(*pose, view) for pose in self.poses(usual, most)])
+        poses = self.poses(usual, most)
+        return np.concatenate([cut_fragments(edges, centres, view) for edges, centres, _ in poses])
+
+    def with_edges(self, edges: Edges) -> "RobustWriting":
+        """Other edges in place of its own, such as some of them."""
+        return self._sampled(edges, None, self.steps)
 
     def excerpt(self, amount: float, seed: int) -> "RobustWriting":
         share = amount * POINTS_TO_A_LETTER / len(self.edges)
@@ -154,7 +176,7 @@ class RobustWriting:
         edges = self.edges.take(neighbouring_points(self.edges.points, share, seed))
         centres = edges.points
         if self.centres is not self.edges.points:
-            near = _among(self.centres, edges)
+            near = _among(self.centres, edges.points)
             centres = near if len(near) else centres[:1]
         # On a page of its own, so little writing would not have its size measured exactly.
         error = np.random.default_rng([seed, 1]).normal(0, _SIZE_NOISE / np.sqrt(amount))
@@ -174,10 +196,10 @@ def _keypoints(
     return project(found, to_edges).astype(np.float32)
 
 
-def _among(points: np.ndarray, edges: Edges) -> np.ndarray:
-    """Those of the points that share a small square with an edge."""
+def _among(points: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """Those of the points that share a small square with a point of the `edges`."""
 
     def squares(places: np.ndarray) -> np.ndarray:
         return (places // 8).astype(np.int64) @ (1, 1 << 24)
 
-    return points[np.isin(squares(points), squares(edges.points))]
+    return points[np.isin(squares(points), squares(edges))]

@@ -104,8 +104,10 @@ class FragmentEncoder(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
                 raise SettingsError(f"There are {len(sources)} pages but {len(writers)} writers.")
             sources = [replace(s, writer=w) for s, w in zip(sources, writers, strict=True)]
         self.model_, pages = fit_model(backend, sources, Workers(jobs))
-        writing = next(page.writing for page in pages if getattr(page, "writing", None))  # type: ignore[union-attr]
-        self._n_features_out = self.model_.encode(writing).blocks.size
+        encoded = (getattr(encode_page(self.model_, page), "encoding", None) for page in pages)
+        if (first := next(filter(None, encoded), None)) is None:
+            raise CaseError("None of the pages holds enough handwriting to fit a model on.")
+        self._n_features_out = first.blocks.size
         return pages
 
     def _encode(self, pages: Sequence[PageSource | Processed]) -> np.ndarray:

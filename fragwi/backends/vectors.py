@@ -1,6 +1,7 @@
 """Matching for every model that encodes a page as one vector."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from fragwi.backends.protocol import Encoding, Encodings
 from fragwi.matching.contrast import Contrast
 from fragwi.matching.neighbours import NeighbourScorer
-from fragwi.matching.ridge import Metric, RidgeScorer
+from fragwi.matching.ridge import RIDGE, Metric, RidgeScorer
 
 
 def one_block(vector: np.ndarray, amount: float) -> Encoding:
@@ -48,7 +49,7 @@ class VectorModel:
     ) -> np.ndarray:
         if background is None or not self.has_metric:
             return np.asarray(first.vectors, np.float32) @ np.asarray(second.vectors, np.float32).T
-        metric = _metric_of(background)
+        metric = self._metric_of(background)
         similarities = metric.embed(first.vectors) @ metric.embed(second.vectors).T
         if contrast := Contrast.fit(background.vectors, background.writers):
             similarities *= contrast.weights(first.vectors, second.vectors)
@@ -58,13 +59,22 @@ class VectorModel:
         vectors, writers = specimens.vectors, specimens.writers
         if not self.has_metric:
             return VectorScorer(NeighbourScorer(vectors, writers, self.backend.neighbours))
-        metric = _metric_of(specimens if background is None else background)
+        metric = self.own_metric(specimens) if background is None else self._metric_of(background)
         return VectorScorer(RidgeScorer(vectors, writers, metric))
 
+    @property
+    def ridge(self) -> float:
+        """The greater it is, the less a background changes the metric."""
+        return RIDGE
 
-# A calibration scores the same pages against many sets of writers, on one background.
-def _metric_of(background: Encodings) -> Metric:
-    return background.remembered(Metric, lambda: Metric.fit(background.vectors, background.writers))
+    def own_metric(self, specimens: Encodings) -> Metric:
+        """The metric for scoring the `specimens` when they are their own background."""
+        return self._metric_of(specimens)
+
+    def _metric_of(self, pages: Encodings) -> Metric:
+        # A calibration scores the same pages against many sets of writers, on one background.
+        fit = partial(Metric.fit, pages.vectors, pages.writers, ridge=self.ridge)
+        return pages.remembered(Metric, fit)
 
 
 def _probes(pages: Encodings, metric: Metric) -> np.ndarray:

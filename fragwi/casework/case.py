@@ -79,8 +79,8 @@ class Case:
     def examine(self, page: ProcessedPage, source: PageSource) -> Asked:
         """All that needs the page's writing, which is then let go."""
         strangeness = 0.0
-        if self.weigher and page.writing:
-            strangeness = self.weigher.repertoire.strangeness(shapes_of(page.writing, source))
+        if self.weigher and (repertoire := self.weigher.calibration.repertoire) and page.writing:
+            strangeness = repertoire.strangeness(shapes_of(page.writing, source))
         return Asked(ExaminedPage.of(page, source), page.encoding, strangeness)
 
     def scored(self, pages: Iterator[Asked]) -> Iterator[Asked]:
@@ -108,16 +108,22 @@ class Case:
         )
         best = np.argsort(-scores, kind="stable")[:top]
         best = best[np.isfinite(scores[best])]
-        candidates = self._candidates(scores, best, [p.encoding for p in pages if p.encoding])
+        encodings = [page.encoding for page in pages if page.encoding]
+        candidates = self._candidates(scores, best, encodings)
         copies = self._copies(
             [p.examined.record for p in pages if p.encoding], candidates[0].writer
         )
 
         obstacle = self.obstacle or self._obstacle(pages, specimens, copies, standard[best[0]])
+        fit = self.weigher.fit(Encodings.stack(encodings), best[0]) if self.weigher else None
+        if fit and fit.grade == "outside":
+            obstacle = obstacle or fit.cause
         if self.weigher and not obstacle:
             ratios, capped = self.weigher.ratios(standard, float(amount))
             outcome, reason = self.weigher.outcome(standard, ratios, best[0], float(amount))
             distributions = self.weigher.distributions(best[0], float(amount))
+            if fit and fit.cause:
+                reason += f" The likeness was discounted, since {fit.cause}."
             candidates = [
                 replace(
                     each,
@@ -135,7 +141,8 @@ class Case:
         missing = tuple(self.scorer.writers[place] for place in np.flatnonzero(np.isnan(scores)))
         if missing:
             reason += f" Of the known writers, {len(missing)} could not be compared with this page."
-        return Result(examined, outcome, reason, tuple(candidates), copies, distributions, missing)
+        found = tuple(candidates), copies, distributions, missing, fit
+        return Result(examined, outcome, reason, *found)
 
     def _scores(self, pages: list[Encoding], size: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         # Always a full batch: a product of another size would round differently, and so make a

@@ -6,7 +6,8 @@ from itertools import combinations
 from typing import Any
 
 from fragwi.backends.pipeline import ProcessedPage
-from fragwi.backends.protocol import Model
+from fragwi.backends.presets import make_backend
+from fragwi.backends.protocol import Model, ready_model
 from fragwi.casework.opening import open_case, open_population
 from fragwi.casework.provenance import Provenance, request_for
 from fragwi.casework.results import Comparison, ExaminedPage
@@ -30,7 +31,7 @@ def compare(
     first: Pages,
     second: Pages,
     *,
-    reference: Known,
+    reference: "Known | None" = None,
     region: Regions | None = None,
     writer_pattern: str | None = None,
     use_layout: bool = True,
@@ -45,6 +46,7 @@ def compare(
         The questioned writing, and the specimens.
     reference
         The population that another writer would come from: labelled pages, or a gallery.
+        By default, the built-in one.
     region
         The part of each page of `first` to use: left, top, width and height; or a list of parts.
     writer_pattern
@@ -65,8 +67,13 @@ def compare(
     side_a = _list_side(first, "A", options)
     side_b = _list_side(second, "B", replace(options, region=None))
     side_b = replace(side_b, sources=tuple(replace(s, writer="B") for s in side_b.sources))
-    population = open_population(reference, options, workers=workers, **method)
-    model = population.model
+    population = None
+    if reference is not None:
+        population = open_population(reference, options, workers=workers, **method)
+    if not (
+        model := ready_model(make_backend(**method)) if population is None else population.model
+    ):
+        raise SettingsError("The built-in population does not suit this method; give a reference.")
     read_a, read_b = _read(model, side_a, workers), _read(model, side_b, workers)
     a, b = (tuple(ExaminedPage.of(*page) for page in side) for side in (read_a, read_b))
     asked, held = ([page.record for page in side] for side in (a, b))
@@ -101,6 +108,7 @@ def compare(
         basis=case.basis,
         scoring=case.scoring([by_record[record] for record in known.records]),
         distributions=found.distributions,
+        fit=found.fit,
     )
 
 

@@ -44,8 +44,8 @@ def identify_case(
     top
         How many writers to list for each page.
     reference
-        A population of other writers, whose model and calibration are then used. Without
-        one, the known writers calibrate themselves if there are enough of them.
+        A population of other writers, whose model and calibration are then used, in place of
+        the built-in population.
     calibrate
         False gives a ranking only.
     region
@@ -58,7 +58,7 @@ def identify_case(
     ReadError
         If no questioned page can be read. Otherwise those that cannot are in ``unreadable``.
     CaseError
-        If there are fewer than two known writers.
+        If a single known writer can be neither ranked nor weighed.
     """
     if top < 1:
         raise SettingsError(f"top must be at least 1, not {top}.")
@@ -68,10 +68,10 @@ def identify_case(
         raise error_of(listing.unreadable)
     case = open_case(known, reference, options, calibrate=calibrate, workers=workers, **method)
     gallery, population = case.known, case.population
-    if len(gallery.writers) == 1:
+    if len(gallery.writers) == 1 and not case.weigher:
         raise CaseError(
-            f"The known pages are all by one writer, {gallery.writers[0]!r}, and a ranking needs "
-            "two; to weigh one writer against a population, use compare."
+            f"The known pages are all by one writer, {gallery.writers[0]!r}, so there is nobody to "
+            f"rank, and nothing is weighed: {case.obstacle}."
         )
 
     def conclude(pages: Iterator[Asked]) -> Iterator[Result]:

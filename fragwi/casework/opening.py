@@ -1,15 +1,19 @@
 """Where every case gets its model, its scorer and its calibration."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 from fragwi.backends.presets import settings_of
 from fragwi.backends.protocol import Encodings
+from fragwi.backends.vectors import VectorModel, VectorScorer
 from fragwi.casework.case import Case
 from fragwi.errors import SettingsError
+from fragwi.evidence.agreement import AgreementScale
 from fragwi.evidence.crossfit import sample_writers
 from fragwi.evidence.findings import Basis
 from fragwi.evidence.lineup import Lineup
+from fragwi.evidence.population_weighing import PopulationWeigher, built_in_calibration
+from fragwi.evidence.rehearsal import population_metric
 from fragwi.evidence.scripts import alike_among_themselves
 from fragwi.evidence.weighing import Weigher
 from fragwi.gallery.calibrating import (
@@ -20,7 +24,9 @@ from fragwi.gallery.calibrating import (
     shortfall,
 )
 from fragwi.gallery.gallery import Gallery, Known, as_gallery, opened
+from fragwi.gallery.indexing import check_labelled
 from fragwi.gallery.sources import SourcesError
+from fragwi.matching.ridge import LEAST_TO_SHARE_A_STYLE, RidgeScorer
 from fragwi.parallel import ALL_CORES, Workers, serial_blas
 from fragwi.reading.options import PLAIN_LISTING, ListingOptions
 
@@ -28,6 +34,10 @@ _TOO_FEW_SCORES = "too few pages could be compared with each other to calibrate 
 _UNREPRESENTED = (
     "the known writers resemble each other far more than the population's do, "
     "so it does not represent them"
+)
+_OWN_MODEL = (
+    "the model is not the built-in population's, to which 'fragwi gallery refit' moves a gallery "
+    "of the default method; any other takes a reference population"
 )
 _STRANGERS = 150
 _MOST_BACKGROUND = 1_000
@@ -42,7 +52,10 @@ def open_case(
     workers: Workers = ALL_CORES,
     **method: Any,
 ) -> Case:
-    """The known writers under the population's model and calibration, or else under their own."""
+    """The known writers under the population's model and calibration, or else the built-in one's.
+
+    A model that was fitted on the known pages has only those to be calibrated on.
+    """
     if reference is not None and not calibrate:
         raise SettingsError("A reference population is of no use for a ranking only.")
     known, population = opened(known), None
@@ -50,11 +63,12 @@ def open_case(
         population = open_population(reference, options, known=known, workers=workers, **method)
     model = None if population is None else population.model
     gallery = as_gallery(known, options, model=model, workers=workers, **method)
+    check_labelled(gallery)
     with serial_blas():
         if population is not None:
             return replace(_by_population(gallery, population, workers), population=population)
         if calibrate:
-            return gallery.remembered(Case, lambda: _by_known_writers(gallery, workers))
+            return gallery.remembered(Case, lambda: _without_reference(gallery, workers))
         return _ranking_only(gallery, "a ranking alone was asked for")
 
 
@@ -80,10 +94,20 @@ def _ranking_only(known: Gallery, obstacle: str, background: Encodings | None = 
     return Case(known, known.scorer(background), background, obstacle=obstacle)
 
 
+def _without_reference(known: Gallery, workers: Workers) -> Case:
+    if known.encodings.traits is None:
+        return _by_known_writers(known, workers)
+    scorer, specimens = cast(VectorScorer, known.scorer()), known.specimens
+    refined = len(known.writers) >= LEAST_TO_SHARE_A_STYLE
+    scale = AgreementScale(scorer, specimens, specimens if refined else None)
+    calibration, basis = built_in_calibration()
+    return Case(known, scorer, weigher=PopulationWeigher(calibration, scale, specimens, basis))
+
+
 def _by_known_writers(known: Gallery, workers: Workers) -> Case:
     """Calibrated on the known writers themselves, if there are enough of them."""
-    if lack := shortfall(known.encodings.writers):
-        return _ranking_only(known, f"without a reference population, that takes {lack}")
+    if lack := shortfall(known.encodings):
+        return _ranking_only(known, f"{_OWN_MODEL}, or {lack}")
     try:
         calibration = calibration_of(known, AS_KNOWN, workers)
     except SourcesError:
@@ -104,10 +128,10 @@ def _by_population(known: Gallery, population: Gallery, workers: Workers) -> Cas
     shared = {row for row, page in enumerate(population.fingerprints) if page in specimens}
     suspects = {labels[row] for row in shared} - {None}
     rows = [row for row in population_rows(population) if labels[row] not in suspects]
-    if not (lack := shortfall([labels[row] for row in rows])):
+    if not (lack := shortfall(population.encodings.take(rows))):
         return _calibrated(known, population, rows, suspects, workers)
-    if suspects and not shortfall(known.encodings.writers):
-        return _by_known_writers(known, workers)
+    if suspects and not shortfall(known.encodings):
+        return _without_reference(known, workers)
     obstacle = f"the population needs {lack}{' besides the known writers' if suspects else ''}"
     rest = [row for row, w in enumerate(labels) if row not in shared and w not in suspects]
     background = population.encodings.take(rest[:_MOST_BACKGROUND]) if len(rest) > 1 else None
@@ -123,15 +147,20 @@ def _calibrated(
     calibration = replace(calibration, simulation=calibration.simulation.without(suspects))
     if not calibration.simulation.is_sufficient:
         return _ranking_only(known, _TOO_FEW_SCORES, background)
+    basis = Basis("population", len(set(background.writers)), len(background))
+    foils, specimens = tuple(population.records[row] for row in rows), known.specimens
+    if calibration.tail:
+        metric = population_metric(cast(VectorModel, known.model), background, calibration.wear)
+        refined = VectorScorer(RidgeScorer(specimens.vectors, specimens.writers, metric))
+        scale = AgreementScale(refined, specimens, background)
+        rehearsed = PopulationWeigher(calibration, scale, specimens, basis)
+        return Case(known, refined, background, rehearsed, foils=foils)
     scorer = known.scorer(background)
     lineup = Lineup.of(scorer, background, known.model.scorer(background))
     if alike_among_themselves(lineup, _some_of(known.specimens), calibration.simulation):
         return _ranking_only(known, _UNREPRESENTED, background)
-    basis = Basis("population", len(set(background.writers)), len(background))
-    weigher = Weigher(calibration, lineup, known.specimens, basis)
-    return Case(
-        known, scorer, background, weigher, foils=tuple(population.records[r] for r in rows)
-    )
+    weigher = Weigher(calibration, lineup, specimens, basis)
+    return Case(known, scorer, background, weigher, foils=foils)
 
 
 def _some_of(specimens: Encodings) -> Encodings:

@@ -32,10 +32,11 @@ def prepare_population(
     Returns
     -------
     Gallery
-        Ready to be a `reference`, and to be searched with a calibration from its own writers.
+        Ready to be a `reference`.
     """
     gallery = _with_enough(population, ListingOptions(writer_pattern, use_layout), workers, method)
-    for role in (AS_POPULATION, AS_KNOWN):
+    # Known writers whose pages have traits rest on the built-in population.
+    for role in (AS_POPULATION, AS_KNOWN) if gallery.encodings.traits is None else (AS_POPULATION,):
         gallery.attach(role, Bundle(*calibration_of(gallery, role, workers).pack()))
     return gallery
 
@@ -63,6 +64,6 @@ def _with_enough(
     population: Known, options: ListingOptions, workers: Workers, method: dict[str, Any]
 ) -> Gallery:
     gallery = as_gallery(population, options, workers=workers, **method)
-    if lack := shortfall(gallery.encodings.writers):
+    if lack := shortfall(gallery.encodings):
         raise CaseError(f"A population needs {lack}.")
     return gallery

@@ -22,7 +22,7 @@ _COMMANDS: dict[str, tuple[Callable[..., Any], set[str], dict[str, Any]]] = {
         {"questioned", "known"},
         _OPTIONS | {"top": int, "calibrate": bool},
     ),
-    "compare": (compare, {"first", "second", "reference"}, _OPTIONS),
+    "compare": (compare, {"first", "second"}, _OPTIONS),
 }
 
 

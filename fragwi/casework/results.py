@@ -8,7 +8,7 @@ from typing import Any, overload
 from fragwi.backends.pipeline import ProcessedPage
 from fragwi.backends.protocol import Encodings, Model, Scorer
 from fragwi.casework.provenance import Provenance, place_of
-from fragwi.evidence.findings import Basis, Distributions, Outcome
+from fragwi.evidence.findings import Basis, Distributions, Fit, Outcome
 from fragwi.evidence.verbal import verbal_sentence
 from fragwi.geometry.ink import Step
 from fragwi.reading.page import LeftOut, PageRecord, PageSource
@@ -95,6 +95,8 @@ class Result:
         What the first candidate's standard score was judged against.
     not_compared
         The known writers whose specimens have too little in common with the page for a score.
+    fit
+        How well the page and the first candidate's specimens suit the population.
     """
 
     examined: ExaminedPage
@@ -104,6 +106,7 @@ class Result:
     also_specimen: tuple[PageRecord, ...] = ()
     distributions: Distributions | None = field(default=None, repr=False, compare=False)
     not_compared: tuple[str, ...] = ()
+    fit: Fit | None = None
 
     @property
     def questioned(self) -> str:
@@ -124,6 +127,7 @@ class Result:
             "reason": self.reason,
             "candidates": [candidate.to_dict() for candidate in self.candidates],
             "not_compared": list(self.not_compared),
+            "fit": self.fit and asdict(self.fit),
             "also_specimen": [place_of(record) for record in self.also_specimen],
             **{key: examined[key] for key in ("amount", "region", "layout", "note", "steps")},
             **({"omit": examined["omit"]} if "omit" in examined else {}),
@@ -226,6 +230,7 @@ class Comparison:
     scoring: Scoring | None = field(default=None, repr=False, compare=False)
     distributions: Distributions | None = field(default=None, repr=False, compare=False)
     notes: tuple[str, ...] = ()
+    fit: Fit | None = None
 
     @property
     def score(self) -> float | None:
@@ -253,6 +258,7 @@ class Comparison:
             **{key: value for key, value in figures.items() if key != "writer"},
             "propositions": dict(self.propositions),
             "sentence": self.sentence,
+            "fit": self.fit and asdict(self.fit),
             "first": [page.to_dict() for page in self.first],
             "second": [page.to_dict() for page in self.second],
             "notes": list(self.notes),

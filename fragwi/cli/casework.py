@@ -14,14 +14,12 @@ if TYPE_CHECKING:
     from fragwi.casework.results import Candidate, Comparison, Identification
 
 
-def reference_option(*, required: bool) -> Command:
-    return click.option(
-        "--reference",
-        metavar="POPULATION",
-        required=required,
-        help="Other writers to calibrate on, at least 20 with two pages each: a folder with a "
-        "subfolder per writer, a manifest or a gallery.",
-    )
+reference_option = click.option(
+    "--reference",
+    metavar="POPULATION",
+    help="Other writers, at least 20, in place of the built-in population: a folder with a "
+    "subfolder per writer, a manifest or a gallery.",
+)
 
 
 @dataclass(frozen=True)
@@ -75,7 +73,9 @@ def ratio_text(candidate: "Candidate") -> str | None:
 
 
 def say_notes(result: "Identification | Comparison") -> None:
-    """Pass on the result's notes, and say how many pages a layout file limited."""
+    """Name the population, pass on the notes, and say how many pages a layout file limited."""
+    if basis := result.basis:
+        say(f"Weighed against the {basis.source}: {basis.pages} pages by {basis.writers} writers.")
     for note in result.notes:
         say(note)
     records = [record for part in result.provenance.inputs.values() for record in part]

@@ -18,7 +18,7 @@ _CSV_HEADER = ("outcome", "score", "log10_lr", "capped", "sentence", "reason")
 @click.command(cls=MethodCommand)
 @click.argument("first", metavar="A")
 @click.argument("second", metavar="B")
-@reference_option(required=True)
+@reference_option
 @options.region_option
 @options.format_option
 @report_options
@@ -32,7 +32,7 @@ def compare(
     """Weigh whether A and B are in the same hand.
 
     A is the questioned writing and B the specimens. Each is a file, a folder or a manifest. The
-    answer is a likelihood ratio, which takes a population of other writers.
+    answer is a likelihood ratio, against a population of other writers.
     """
     from fragwi.casework import comparison
     from fragwi.reading.page import page_name

@@ -26,9 +26,7 @@ def demo(folder: Path, jobs: int | None) -> None:
     case = write_demo(folder)
     say(f"Drew the case in {folder}: known/, questioned/ and {POPULATION}/.")
     with workers_with_progress(jobs) as workers:
-        found = identify_case(
-            case.questioned, case.known, reference=folder / POPULATION, workers=workers
-        )
+        found = identify_case(case.questioned, case.known, workers=workers)
     print_identification(found, "table")
     for path, writer in case.truth.items():
         click.echo(printable(f"{path.name} was drawn as {writer or 'a stranger'}."))

@@ -34,11 +34,11 @@ _CSV_HEADER = (
     metavar="KNOWN",
     help="The specimens: a folder with a subfolder per writer, a manifest or a gallery.",
 )
-@reference_option(required=False)
+@reference_option
 @click.option(
     "--rank-only",
     is_flag=True,
-    help="Skip the calibration that enough known writers would otherwise get.",
+    help="Rank the writers, and weigh nothing.",
 )
 @options.top_option
 @options.region_option

@@ -19,6 +19,7 @@ _METHOD: dict[str, tuple[str, str, str]] = {
     "classifier": ("--classifier", "knn|ridge", "How writers are scored."),
     "neighbours": ("--neighbours", "N", "The k of knn."),
     "skip": ("--skip", "STEP...", "Leave out a cleaning step."),
+    "built_in": ("--built-in/--no-built-in", "", "Start from the built-in population, or not."),
     "seed": ("--seed", "N", "Seeds all sampling.  [default: 0]"),
 }
 # A plugin's backend brings the options of its own settings, in the same form.
@@ -27,6 +28,8 @@ for _point in registered("options").values():
 
 
 def _option(name: str, flag: str, value: str, text: str) -> Command:
+    if not value:
+        return click.option(flag, name, default=None, help=text)
     metavar, multiple = value.removesuffix("..."), value.endswith("...")
     kind, text = {"N": int, "X": float}.get(metavar, str), text + " Repeatable." * multiple
     return click.option(flag, name, type=kind, metavar=metavar, multiple=multiple, help=text)

@@ -7,11 +7,10 @@ import numpy as np
 
 from fragwi.encoding.codebook import fit_codebook
 from fragwi.encoding.pca import partial_whitening
-from fragwi.encoding.vlad import nearest_centres, normalise, power_gains, unit
+from fragwi.encoding.vlad import nearest_centres, unit
 from fragwi.parallel.compiled import compiled
 
 DIMENSIONS = 32
-_SHARPNESS = 24
 _ROWS_IN_CACHE = 512
 _PRIOR_FRAGMENTS = 20
 
@@ -20,19 +19,23 @@ _PRIOR_FRAGMENTS = 20
 class SoftCodebook:
     """Fragments less `mean`, times `basis`, are unit vectors among `centres` [k, d].
 
-    `whitening` [k, d, d] evens out the residuals within each cluster.
+    `whitening` [k, d, d] evens out the residuals within each cluster. The greater the
+    `sharpness`, the fewer centres share a fragment.
     """
 
     mean: np.ndarray
     basis: np.ndarray
     centres: np.ndarray
     whitening: np.ndarray
+    sharpness: float
 
     @classmethod
-    def fit(cls, sample: np.ndarray, clusters: int, *, seed: int = 0) -> "SoftCodebook":
+    def fit(
+        cls, sample: np.ndarray, clusters: int, sharpness: float, *, rounds: int = 6, seed: int = 0
+    ) -> "SoftCodebook":
         mean, basis = fit_local_space(sample)
         local = unit((sample - mean) @ basis)
-        centres = fit_codebook(local, clusters, rounds=6, seed=seed)
+        centres = fit_codebook(local, clusters, rounds=rounds, seed=seed)
         nearest = nearest_centres(local, centres)
         residuals = local - centres[nearest]
         counts = np.bincount(nearest, minlength=clusters)
@@ -42,17 +45,30 @@ class SoftCodebook:
         scatters = np.stack([rows.T @ rows + prior for rows in members])
         variances, axes = np.linalg.eigh(scatters / (counts + _PRIOR_FRAGMENTS)[:, None, None])
         variances += 0.05 * variances.mean(axis=1, keepdims=True)
-        return cls(mean, basis, centres, (axes / variances[:, None] ** 0.4).astype(np.float32))
+        whitening = (axes / variances[:, None] ** 0.4).astype(np.float32)
+        return cls(mean, basis, centres, whitening, sharpness)
 
-    def encode(self, fragments: np.ndarray, power: float) -> np.ndarray:
-        """A unit vector [k * d]."""
-        return normalise(self._sums(fragments), power)
+    def tally(self, fragments: np.ndarray) -> np.ndarray:
+        """[k, d + 1]: each centre's share of the local vectors, and of their number.
 
-    def shares(
-        self, fragments: np.ndarray, power: float, weights: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Split ``weights @ encode(fragments)`` among them, and give each one's nearest centre."""
-        gains = power_gains(self._sums(fragments), power) * weights.reshape(self.centres.shape)
+        The tallies of two sets of fragments add up to that of both.
+        """
+        totals = np.zeros((len(self.centres), DIMENSIONS + 1), np.float32)
+        for start in range(0, len(fragments), _ROWS_IN_CACHE):
+            local, closeness = self._weigh(fragments[start : start + _ROWS_IN_CACHE])
+            totals += closeness.T @ local
+        return totals
+
+    def residuals(self, tallies: np.ndarray) -> np.ndarray:
+        """The whitened residual sums [n, k, d] of `tallies` [n, k, d + 1]."""
+        sums = tallies[..., :-1] - tallies[..., -1:] * self.centres
+        return (sums.swapaxes(0, 1) @ self.whitening).swapaxes(0, 1)
+
+    def shares(self, fragments: np.ndarray, gains: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Split the sum of `gains` [k, d] times the residuals among the fragments.
+
+        Each one's nearest centre comes with it.
+        """
         pulled_back = np.einsum("kij,kj->ki", self.whitening, gains)
         table = np.column_stack([pulled_back, -(pulled_back * self.centres).sum(axis=1)])
         local, closeness = self._weigh(fragments)
@@ -62,7 +78,7 @@ class SoftCodebook:
     def _exponents(self) -> np.ndarray:
         """[d + 1, k]: a unit vector and a 1 give, but for a constant, -sharpness/2 distance^2."""
         half_squares = 0.5 * (self.centres**2).sum(axis=1)
-        return np.ascontiguousarray(_SHARPNESS * np.vstack([self.centres.T, -half_squares]))
+        return np.ascontiguousarray(self.sharpness * np.vstack([self.centres.T, -half_squares]))
 
     @cached_property
     def _origin(self) -> np.ndarray:
@@ -76,14 +92,6 @@ class SoftCodebook:
         np.exp(closeness, out=closeness)
         _divide_by_totals(local, closeness)
         return local, closeness
-
-    def _sums(self, fragments: np.ndarray) -> np.ndarray:
-        totals = np.zeros((len(self.centres), DIMENSIONS + 1), np.float32)
-        for start in range(0, len(fragments), _ROWS_IN_CACHE):
-            local, closeness = self._weigh(fragments[start : start + _ROWS_IN_CACHE])
-            totals += closeness.T @ local
-        residuals = totals[:, :-1] - totals[:, -1:] * self.centres
-        return (residuals[:, None] @ self.whitening)[:, 0]
 
 
 @compiled

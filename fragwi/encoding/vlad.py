@@ -46,13 +46,26 @@ def normalise(sums: np.ndarray, power: float) -> np.ndarray:
     return unit(np.copysign(np.abs(sums) ** np.float32(power), sums).ravel())
 
 
-def power_gains(sums: np.ndarray, power: float) -> np.ndarray:
-    """g such that ``normalise(sums, power)`` is ``g * sums``.
+def balance(sums: np.ndarray, power: float, cluster_power: float) -> np.ndarray:
+    """Unit vectors [..., k * d] of `sums` [..., k, d].
 
-    The power is not additive, but once the sums are known this is linear in the residuals.
+    Each cluster's length is raised to `cluster_power`, so that common strokes do not drown the
+    rare ones, and then each value to `power`.
+    """
+    lengths = np.sqrt(np.einsum("...i,...i->...", sums, sums))[..., None]
+    values = sums * np.maximum(lengths, 1e-9) ** np.float32(cluster_power - 1)
+    if power != 1:
+        values = np.copysign(np.abs(values) ** np.float32(power), values)
+    return unit(values.reshape(*sums.shape[:-2], -1))
+
+
+def gains_of(sums: np.ndarray, normalised: np.ndarray) -> np.ndarray:
+    """g such that `normalised` is ``g * sums``.
+
+    Normalising is not additive, but once the sums are known this is linear in the residuals.
     """
     sums = sums.astype(float)
-    flat = normalise(sums, power).reshape(sums.shape)
+    flat = normalised.reshape(sums.shape)
     return np.divide(flat, sums, out=np.zeros_like(sums), where=np.abs(sums) > 1e-6)
 
 
@@ -64,6 +77,7 @@ def vector_shares(
     weights: np.ndarray,
 ) -> np.ndarray:
     """Split ``weights @ normalise(residual_sums(...))`` exactly among the local vectors."""
-    gains = power_gains(residual_sums(vectors, clusters, centres), power)
+    sums = residual_sums(vectors, clusters, centres).astype(float)
+    gains = gains_of(sums, normalise(sums, power))
     pulled_back = weights.reshape(gains.shape) * gains
     return np.einsum("ij,ij->i", vectors - centres[clusters], pulled_back[clusters])

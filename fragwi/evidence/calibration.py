@@ -6,7 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from fragwi.evidence.scripts import Repertoire
+from fragwi.encoding.repertoire import Repertoire
+from fragwi.evidence.outcomes import Tail
 from fragwi.evidence.simulation import COMPARISON, SEARCH, Simulation
 from fragwi.features.word_shapes import WORD_VIEW
 
@@ -19,21 +20,40 @@ _REPERTOIRE = ("mean", "projection", "kinds")
 
 @dataclass(frozen=True, eq=False)
 class Calibration:
+    """Scores with a known answer, and what tells a case that they do not hold for.
+
+    Attributes
+    ----------
+    repertoire
+        The pages' word shapes, under a model that gives no `Traits`.
+    tail, wear
+        Under a model that does: the strangers' highest scores, and rows [m, d] with the scatter
+        that simulated wear gave the pages.
+    """
+
     simulation: Simulation
-    repertoire: Repertoire
+    repertoire: Repertoire | None = None
+    tail: Tail | None = None
+    wear: np.ndarray | None = None
 
     def pack(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         """As JSON values and plain arrays."""
+        simulation = self.simulation
+        arrays: dict[str, np.ndarray] = {}
         values = {
             "version": VERSION,
-            "writers": list(self.simulation.writers),
-            "pages": self.simulation.pages,
-            "usual": self.repertoire.usual,
-            "spread": self.repertoire.spread,
+            "writers": list(simulation.writers),
+            "pages": simulation.pages,
         }
-        arrays = {name: getattr(self.repertoire, name) for name in _REPERTOIRE}
+        if self.repertoire:
+            values |= {"usual": self.repertoire.usual, "spread": self.repertoire.spread}
+            arrays |= {name: getattr(self.repertoire, name) for name in _REPERTOIRE}
+        else:
+            values["tail"] = self.tail
+        if self.wear is not None:
+            arrays["wear"] = self.wear.astype(np.float16)
         for name, kind in _RECORDS.items():
-            records = getattr(self.simulation, name)
+            records = getattr(simulation, name)
             arrays |= {f"{name}.{field}": records[field].copy() for field in kind.names or ()}
         return values, arrays
 
@@ -51,13 +71,19 @@ class Calibration:
                     raise ValueError(f"{field} is not finite")
                 if field.endswith("writer") and not np.isin(column, np.arange(len(writers))).all():
                     raise ValueError(f"{field} names nobody")
-        mean, projection, kinds = (arrays[name].astype(np.float32) for name in _REPERTOIRE)
-        if mean.shape != (WORD_VIEW.length,) or projection.shape != (len(mean), *kinds.shape[1:]):
-            raise ValueError("the word shapes differ in length")
-        usual, spread = float(values["usual"]), float(values["spread"])
-        if not (np.isfinite(usual) and 0 < spread < np.inf):
-            raise ValueError("the word shapes have no usual distance")
-        return cls(
-            Simulation(writers, int(values["pages"]), **tables),
-            Repertoire(mean, projection, kinds, usual, spread),
-        )
+        simulation = Simulation(writers, int(values["pages"]), **tables)
+        if "tail" not in values:
+            return cls(simulation, _repertoire(values, arrays))
+        tail = values["tail"] and Tail(*map(float, values["tail"]))
+        wear = arrays["wear"].astype(np.float32) if "wear" in arrays else None
+        return cls(simulation, tail=tail, wear=wear)
+
+
+def _repertoire(values: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> Repertoire:
+    mean, projection, kinds = (arrays[name].astype(np.float32) for name in _REPERTOIRE)
+    if mean.shape != (WORD_VIEW.length,) or projection.shape != (len(mean), *kinds.shape[1:]):
+        raise ValueError("the word shapes differ in length")
+    usual, spread = float(values["usual"]), float(values["spread"])
+    if not (np.isfinite(usual) and 0 < spread < np.inf):
+        raise ValueError("the word shapes have no usual distance")
+    return Repertoire(mean, projection, kinds, usual, spread)

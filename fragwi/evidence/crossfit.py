@@ -11,14 +11,13 @@ import numpy as np
 
 from fragwi.backends.protocol import Encoding, Encodings, Model, Writing
 from fragwi.evidence.lineup import Lineup
-from fragwi.evidence.simulation import FOLDS, WHOLE, Recorder, Simulation
+from fragwi.evidence.simulation import FEW_WORDS, FOLDS, LINE, WHOLE, Recorder, Simulation
 from fragwi.matching.writers import rows_by_writer
 from fragwi.parallel import Workers
 
 LEAST_WRITERS = 20
 """Calibration needs this many writers with two pages or more."""
 
-FEW_WORDS, LINE = 12, 40
 EXCERPTS = (5, FEW_WORDS, LINE, 120)
 """The lengths of the short texts that are simulated, in letters."""
 

@@ -10,11 +10,36 @@ Outcome = Literal["candidate", "inconclusive", "none", "uncalibrated", "unsuitab
 
 @dataclass(frozen=True)
 class Basis:
-    """What a calibration rests on: its `source`, and the writers and pages that took part."""
+    """What a calibration rests on: its `source`, and the writers and pages that took part.
 
-    source: Literal["population", "known writers"]
+    Of the built-in population, the `script` is known, and `credits` names each collection in it.
+    """
+
+    source: Literal["built-in population", "population", "known writers"]
     writers: int
     pages: int
+    script: str | None = None
+    credits: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Fit:
+    """How well a comparison suits the population.
+
+    Attributes
+    ----------
+    grade
+        "outside" gives no ratio.
+    shift
+        The agreement that strangers get for the script and condition that both sides share.
+        It has been discounted.
+    cause
+        Unless the grade is "good": what is unlike the population, as the end of a sentence.
+    """
+
+    grade: Literal["good", "partial", "outside"]
+    shift: float
+    cause: str = ""
 
 
 @dataclass(frozen=True, eq=False)

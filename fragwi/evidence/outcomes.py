@@ -5,6 +5,8 @@ So a writer is named only for a lead over the rivals that simulated searches har
 anyone when the true writer was absent.
 """
 
+from typing import NamedTuple, Self
+
 import numpy as np
 
 from fragwi.evidence.findings import Outcome
@@ -14,9 +16,32 @@ FALSE_ACCUSATIONS = 0.02
 
 _FALSE_EXCLUSIONS = 0.05
 _TAIL = 0.3
+_TAIL_OF_PAIRS = 0.02
+_FALSE_ACCUSATIONS_REHEARSED = 0.005
+_FALSE_EXCLUSIONS_REHEARSED = 0.02
+_FEWEST_SUSPECTS = 3
+# In spreads. Two sets of specimens by one writer can differ by the second.
+_LEAST_LEAD, _LEAD_OVER_A_MATCH = 1.0, 2.5
 # A few suspects are often more alike than a population is, so they get no easier test than this.
 _FEWEST_SEARCHED = 30
 _LEAST_RATIO = np.log10(2)
+
+
+class Tail(NamedTuple):
+    """The highest standard scores of strangers: they fall off exponentially beyond `start`."""
+
+    start: float
+    scale: float
+
+    @classmethod
+    def of(cls, scores: np.ndarray) -> Self:
+        start = np.quantile(scores, 1 - _TAIL_OF_PAIRS)
+        return cls(float(start), float((scores[scores >= start] - start).mean()))
+
+    def needed(self, searched: int) -> float:
+        """The score that names a writer: hardly any search of so many strangers would reach it."""
+        rate = _FALSE_ACCUSATIONS_REHEARSED / max(searched, _FEWEST_SUSPECTS)
+        return self.start + self.scale * float(np.log(_TAIL_OF_PAIRS / rate))
 
 
 def lead_needed(searches: np.ndarray, excerpt: int, searched: int, foils: int = 0) -> float:
@@ -70,12 +95,34 @@ def decide(
         The share of simulated true writers who scored lower than the best writer did here.
     """
     over_next, over_rivals = leads
-    if over_rivals >= needed and first_ratio >= _LEAST_RATIO:
-        if over_next >= needed / 3:
-            return "candidate", (
-                "The writing is closer to these specimens than chance explains, "
-                "allowing for how many writers were searched."
-            )
+    named = over_rivals >= needed and first_ratio >= _LEAST_RATIO
+    cleared = best_ratio <= -_LEAST_RATIO and true_writers_below <= _FALSE_EXCLUSIONS
+    return _in_words(named, over_next >= needed / 3, first_ratio, cleared)
+
+
+def decide_by_score(
+    *,
+    first: float,
+    next_best: float,
+    needed: float,
+    first_ratio: float,
+    best_ratio: float,
+    true_writers_below: float,
+) -> tuple[Outcome, str]:
+    """As `decide`, from the standard scores of the `first` writer and of the best other."""
+    lead = _LEAD_OVER_A_MATCH if next_best >= needed else _LEAST_LEAD
+    cleared = best_ratio <= -1 and true_writers_below <= _FALSE_EXCLUSIONS_REHEARSED
+    named = first >= needed and first_ratio >= 1
+    return _in_words(named, first - next_best >= lead, first_ratio, cleared)
+
+
+def _in_words(named: bool, alone: bool, first_ratio: float, cleared: bool) -> tuple[Outcome, str]:
+    if named and alone:
+        return "candidate", (
+            "The writing is closer to these specimens than chance explains, "
+            "allowing for how many writers were searched."
+        )
+    if named:
         return "inconclusive", (
             "The writing is close to these specimens, but nearly as close to another writer's, "
             "in the case or in the population. Check that nobody is filed under two names."
@@ -83,10 +130,9 @@ def decide(
     if first_ratio >= 1:
         return "inconclusive", (
             "The writing resembles these specimens, but does not stand far enough ahead of other "
-            "writers' to rule out a look-alike. More writing, or more writers to calibrate on, "
-            "might decide."
+            "writers' to rule out a look-alike. More writing on either side might decide."
         )
-    if best_ratio <= -_LEAST_RATIO and true_writers_below <= _FALSE_EXCLUSIONS:
+    if cleared:
         return "none", "The writing is further from all the specimens than its writer's would be."
     return "inconclusive", (
         "The writing is not close enough to any specimens to name a writer, "

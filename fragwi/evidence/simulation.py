@@ -13,6 +13,7 @@ from fragwi.evidence.lineup import Lineup, leads
 FOLDS = 5
 WHOLE = 0
 """The excerpt length that stands for a whole page."""
+FEW_WORDS, LINE = 12, 40
 
 COMPARISON = np.dtype(
     [
@@ -66,7 +67,8 @@ class Simulation:
     def is_sufficient(self) -> bool:
         """Whether enough writers gave scores of each kind, even with any one fold left out."""
         same = is_same(self.comparisons)
-        kinds = self.comparisons[same], self.comparisons[~same], self.searches
+        kinds = [self.comparisons[same], self.comparisons[~same]]
+        kinds += [self.searches] if len(self.searches) else []
         writers = [np.unique(records["questioned_writer"]) for records in kinds]
         return all(len(own) >= 2 * FOLDS and np.ptp(own % FOLDS) for own in writers)
 

@@ -5,9 +5,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from fragwi.evidence.crossfit import FEW_WORDS, LINE
 from fragwi.evidence.ratio_fit import RatioFit
-from fragwi.evidence.simulation import FOLDS, WHOLE, Simulation, is_same
+from fragwi.evidence.simulation import FEW_WORDS, FOLDS, LINE, WHOLE, Simulation, is_same
 from fragwi.metrics.ratios import cllr, minimum_cllr, misleading_rates
 from fragwi.metrics.verification import equal_error_rate
 

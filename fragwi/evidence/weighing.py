@@ -1,14 +1,21 @@
 """Weigh the standard scores of a case against a simulation."""
 
+from typing import Protocol
+
 import numpy as np
 
 from fragwi.backends.protocol import Encodings
 from fragwi.evidence.calibration import Calibration
-from fragwi.evidence.findings import Basis, Distributions, Outcome
-from fragwi.evidence.lineup import Lineup, leads
+from fragwi.evidence.findings import Basis, Distributions, Fit, Outcome
+from fragwi.evidence.lineup import leads
 from fragwi.evidence.outcomes import decide, lead_needed
 from fragwi.evidence.ratio_fit import RatioFit
 from fragwi.evidence.simulation import COMPARISON, FOLDS
+
+
+class Standardiser(Protocol):
+    def score(self, questioned: Encodings) -> tuple[np.ndarray, np.ndarray]:
+        """The raw scores [n, writers], and the standard scores of those and of any foils."""
 
 
 class Weigher:
@@ -19,9 +26,9 @@ class Weigher:
     """
 
     def __init__(
-        self, calibration: Calibration, lineup: Lineup, specimens: Encodings, basis: Basis
+        self, calibration: Calibration, lineup: Standardiser, specimens: Encodings, basis: Basis
     ) -> None:
-        self.repertoire, self.lineup, self.basis = calibration.repertoire, lineup, basis
+        self.calibration, self.lineup, self.basis = calibration, lineup, basis
         simulation = calibration.simulation
         codes = {name: code for code, name in enumerate(sorted(map(str, set(specimens.writers))))}
         owners = [codes[str(writer)] for writer in specimens.writers]
@@ -35,6 +42,10 @@ class Weigher:
         for fold in np.unique(self._folds).tolist():
             rest = simulation.without(simulation.fold(fold) if fold >= 0 else ())
             self._fitted[fold] = RatioFit.fit(rest.comparisons), rest.searches
+
+    def fit(self, pages: Encodings, first: int) -> Fit | None:
+        """How well the questioned `pages` and this writer suit the population, if it can tell."""
+        return None
 
     def ratios(self, standard: np.ndarray, amount: float) -> tuple[np.ndarray, np.ndarray]:
         """Each writer's log10 ratio, NaN if unscored, and whether it was capped.

@@ -1,8 +1,9 @@
 """Writing as points on the edges of its strokes, level, at one size and from one pen."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 
 from fragwi.geometry.ink import Ink, Step
@@ -16,18 +17,24 @@ _SPACING = 2.0
 _USUAL_PEN = 4.0
 _MOST_PEN_CHANGE = 14.0
 _LEAST_SIZE = 4.0
+_PATCH = 10 * USUAL_SIZE
+_PATCH_MARGIN = 20  # as far as a fragment reaches from its centre
+# Steps of 1 / p and 1 / p^2, for the plastic number p, fill a square most evenly.
+_EVEN_STEPS = (0.7548777, 0.5698403)
 
 
 @dataclass(frozen=True, eq=False)
 class Edges:
     """Evenly spaced `points` [n, 2], and the way that each `faces`, in turns away from the ink.
 
-    `to_original` [3, 3] leads from a point to the page as a viewer shows it.
+    `to_original` [3, 3] leads from a point to the page as a viewer shows it. `pen` is the width
+    that the strokes had, as a share of the size of the writing.
     """
 
     points: np.ndarray
     faces: np.ndarray
     to_original: np.ndarray
+    pen: float = 0.0
 
     def __len__(self) -> int:
         return len(self.points)
@@ -44,7 +51,7 @@ class Edges:
         return float(np.log(np.hypot(*_step_across(self.points[0], self.to_original))))
 
     def take(self, rows: np.ndarray) -> "Edges":
-        return Edges(self.points.take(rows, axis=0), self.faces[rows], self.to_original)
+        return replace(self, points=self.points.take(rows, axis=0), faces=self.faces[rows])
 
     def boxes(self, centres: np.ndarray, side: float) -> np.ndarray:
         """[n, 4] left, top, width and height, on the original page, of squares round `centres`."""
@@ -58,7 +65,22 @@ class Edges:
             return self
         back = self.to_original @ np.diag([1 / factor, 1 / factor, 1])
         faces = self.faces + np.float32(0.5) if factor < 0 else self.faces
-        return Edges(self.points * np.float32(factor), faces, back)
+        return Edges(self.points * np.float32(factor), faces, back, self.pen)
+
+    def transformed(self, matrix: np.ndarray) -> "Edges":
+        """Mirrored, turned or stretched by `matrix` [2, 2]."""
+        back = np.eye(3)
+        back[:2, :2] = np.linalg.inv(matrix)
+        x, y = (self.normals @ back[:2, :2]).T
+        faces = (np.arctan2(y, x) / (2 * np.pi)).astype(np.float32)
+        points = self.points @ matrix.T.astype(np.float32)
+        return Edges(points, faces, self.to_original @ back, self.pen)
+
+    @property
+    def normals(self) -> np.ndarray:
+        """[n, 2] unit vectors that point away from the ink."""
+        angles = self.faces * np.float32(2 * np.pi)
+        return np.column_stack([np.cos(angles), np.sin(angles)])
 
 
 def project(points: np.ndarray, matrix: np.ndarray) -> np.ndarray:
@@ -96,19 +118,21 @@ def find_edges(ink: Ink, *, skip: Collection[str] = ()) -> tuple[Edges, tuple[St
     back = np.eye(3)
     back[:2, :2] = pose.levelling.T / scale
     faces = np.arctan2(y, x) / np.float32(2 * np.pi)
-    return Edges(outlines.points, faces, ink.to_original @ back), tuple(steps)
+    pen = pose.pen / max(pose.size, _LEAST_SIZE)
+    return Edges(outlines.points, faces, ink.to_original @ back, pen), tuple(steps)
 
 
-def spread_sample(edges: Edges, most: int, seed: int) -> Edges:
-    """At most `most` points, as whole patches of writing from all over the page."""
+def spread_sample(edges: Edges, most: int) -> tuple[Edges, np.ndarray]:
+    """About `most` points [n, 2], in patches spread evenly over the page, and the edges near them.
+
+    Fragments at those points are the same as on the whole page.
+    """
     if len(edges) <= most:
-        return edges
-    x, y = np.floor(edges.points / np.float32(16 * USUAL_SIZE)).astype(np.int32).T
-    cells = (y - y.min()) * (np.ptp(x) + 1) + x - x.min()
-    sizes = np.bincount(cells)
-    patches = np.flatnonzero(sizes)
-    patches = patches[np.argsort(np.random.default_rng(seed).permutation(len(patches)))]
-    whole = np.searchsorted(sizes[patches].cumsum(), most)
-    kept = np.isin(cells, patches[:whole], kind="table")
-    kept[np.flatnonzero(cells == patches[whole])[: most - np.count_nonzero(kept)]] = True
-    return edges.take(np.flatnonzero(kept))
+        return edges, edges.points
+    places = edges.points - edges.points.min(axis=0) + np.float32(_PATCH)
+    x, y = (places / np.float32(_PATCH_MARGIN)).astype(np.int32).T
+    cells = np.indices((y.max() + 2, x.max() + 2)) // round(_PATCH / _PATCH_MARGIN)
+    turns = (cells[0] * _EVEN_STEPS[0] + cells[1] * _EVEN_STEPS[1]) % 1
+    chosen = turns <= np.quantile(turns[y[::16], x[::16]], most / len(edges))
+    near = cv2.dilate(chosen.view(np.uint8), np.ones((3, 3), np.uint8))
+    return edges.take(np.flatnonzero(near[y, x])), edges.points[chosen[y, x]]

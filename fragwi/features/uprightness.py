@@ -11,6 +11,8 @@ LEAN_LENGTH = _HALF * _HALF
 _FRAGMENTS = 2000
 _RIDGES = (3.0, 3.0, 0.5, 0.1)
 _DOUBT = 0.3
+_MIRROR_RIDGE = 30
+_MIRROR_SHARE = 0.75
 
 
 def lean(edges: Edges) -> np.ndarray:
@@ -41,6 +43,18 @@ def fit_up(leans: np.ndarray) -> np.ndarray:
     if signs.sum() < 0:
         signs = -signs
     return (inverse @ signs @ leans).astype(np.float32)
+
+
+def fit_up_for_any_script(leans: np.ndarray, mirrored: np.ndarray) -> np.ndarray:
+    """As `fit_up`, from upright pages in one script and the leans of their mirror images.
+
+    What is left when left and right cannot be told apart holds for Arabic as it does for Latin.
+    """
+    both = np.vstack([leans, mirrored]).astype(float)
+    weights = np.linalg.solve(both @ both.T + _MIRROR_RIDGE * np.eye(len(both)), np.ones(len(both)))
+    general = weights @ both
+    general /= np.median(leans @ general)
+    return (_MIRROR_SHARE * general + (1 - _MIRROR_SHARE) * fit_up(leans)).astype(np.float32)
 
 
 def ways_up(uprightness: float, letters: float, *, sideways: bool) -> tuple[int, ...]:

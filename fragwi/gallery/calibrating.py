@@ -2,19 +2,24 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 
-from fragwi.backends.protocol import Writing
+from fragwi.backends.protocol import Encodings, Writing
+from fragwi.backends.robust import RobustModel
+from fragwi.backends.robust_writing import RobustWriting
 from fragwi.cleaning.clean import find_ink
+from fragwi.encoding.repertoire import Repertoire
 from fragwi.errors import GalleryError
 from fragwi.evidence import crossfit
 from fragwi.evidence.calibration import VERSION, Calibration
 from fragwi.evidence.crossfit import LEAST_WRITERS
-from fragwi.evidence.scripts import Repertoire
+from fragwi.evidence.rehearsal import rehearse_population
 from fragwi.features.edges import find_edges
 from fragwi.features.word_shapes import word_shapes
 from fragwi.gallery.enrolled import EnrolledPages
+from fragwi.matching.writers import rows_by_writer
 from fragwi.parallel import Workers, serial_blas
 from fragwi.reading import read_page
 from fragwi.reading.page import PageSource
@@ -28,13 +33,16 @@ _KNOWN_SAMPLE = 200, 3
 _KNOWN_QUESTIONED = 100
 
 
-def shortfall(writers: Sequence[str | None]) -> str | None:
-    """The end of a sentence on why pages with these labels cannot calibrate, if they cannot."""
-    repeated = sum(count > 1 for name, count in Counter(writers).items() if name is not None)
-    if repeated >= LEAST_WRITERS:
+def shortfall(pages: Encodings) -> str | None:
+    """The end of a sentence on why these pages cannot calibrate, if they cannot."""
+    least = 2 if pages.traits is None else 1
+    counts = Counter(pages.writers)
+    found = sum(count >= least for name, count in counts.items() if name is not None)
+    if found >= LEAST_WRITERS:
         return None
-    found = {0: "are none", 1: "is only one"}.get(repeated, f"are only {repeated}")
-    return f"{LEAST_WRITERS} writers with two pages or more, and there {found}"
+    there = {0: "are none", 1: "is only one"}.get(found, f"are only {found}")
+    each = " with two pages or more" if least > 1 else ""
+    return f"{LEAST_WRITERS} writers{each}, and there {there}"
 
 
 def population_rows(gallery: EnrolledPages) -> list[int]:
@@ -51,10 +59,11 @@ def calibration_of(gallery: EnrolledPages, role: str, workers: Workers) -> Calib
             return Calibration.unpack(stored.values, stored.arrays)
         except (KeyError, TypeError, ValueError) as error:
             raise GalleryError(f"The calibration in {gallery.path} is damaged: {error}.") from error
+    make = _from_population if role == AS_POPULATION else _from_known
     with serial_blas():
-        calibration = (_from_population if role == AS_POPULATION else _from_known)(gallery, workers)
+        calibration = (make if gallery.encodings.traits is None else _rehearsed)(gallery, workers)
     gallery.attachments[role] = Bundle(*calibration.pack())
-    return calibration
+    return calibration_of(gallery, role, workers)  # rounded, as a later run would find it
 
 
 def shapes_of(writing: Writing, source: PageSource) -> np.ndarray:
@@ -63,6 +72,14 @@ def shapes_of(writing: Writing, source: PageSource) -> np.ndarray:
     if edges is None:
         edges, _ = find_edges(find_ink(read_page(source)))
     return word_shapes(edges)
+
+
+def _rehearsed(gallery: EnrolledPages, workers: Workers) -> Calibration:
+    rows = population_rows(gallery)
+    pages = gallery.encodings.take(rows)
+    firsts = [rows[own[0]] for own in rows_by_writer(pages.writers).values()]
+    writings = cast(list[RobustWriting], gallery.writings(firsts, workers))
+    return rehearse_population(cast(RobustModel, gallery.model), pages, writings, workers)
 
 
 def _from_population(gallery: EnrolledPages, workers: Workers) -> Calibration:

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 from fragwi.backends.pipeline import Processed
 from fragwi.backends.presets import check_method, make_backend, model_hash
-from fragwi.backends.protocol import Backend, Model
+from fragwi.backends.protocol import Backend, Model, ready_model
 from fragwi.errors import CaseError, GalleryError, SettingsError
 from fragwi.gallery.calibrating import AS_KNOWN, calibration_of, shortfall
 from fragwi.gallery.enrolled import revision_notes
@@ -88,8 +88,8 @@ def enroll(
 ) -> Enrolment:
     """Create or extend a gallery file.
 
-    Pages are committed every second, so the same call finishes an interrupted one. A gallery that
-    outgrows its own model is refitted.
+    Pages are committed every second, so the same call finishes an interrupted one. A new gallery
+    has the built-in population's model. One that has its own, and outgrows it, is refitted.
 
     Parameters
     ----------
@@ -115,6 +115,8 @@ def enroll(
     with Store.writing(path, workers, create=True) as store:
         own = store.model() if store.fit() else None
         backend = _backend_for(own, shared, method, path)
+        if not (own or shared) and (ready := ready_model(backend)):
+            shared = ready, Fit.of(ready, ())
         if shared and not own:
             with store.change():
                 store.set_model(*shared)
@@ -146,7 +148,7 @@ def finish(store: Store, workers: Workers) -> None:
     if workers.progress:
         workers.progress("Indexing", 0, 1)
     bundles = {name: index_bundle(gallery, name) for name in large_indexes(gallery)}
-    if not shortfall(gallery.encodings.writers):
+    if gallery.encodings.traits is None and not shortfall(gallery.encodings):
         with suppress(SourcesError):  # identify then says why it cannot calibrate
             calibration_of(gallery, AS_KNOWN, workers)
     with store.change():

@@ -10,7 +10,7 @@ import numpy as np
 
 from fragwi.backends.pipeline import Processed, ProcessedPage, fit_model
 from fragwi.backends.presets import check_method, make_backend
-from fragwi.backends.protocol import Encodings, Model, Scorer
+from fragwi.backends.protocol import Encodings, Model, Scorer, gives_traits
 from fragwi.errors import CaseError, GalleryError, ReadError
 from fragwi.gallery.enrolled import EnrolledPages, stack_pages
 from fragwi.gallery.grouping import Grouping, group_pages
@@ -59,7 +59,8 @@ class Gallery(EnrolledPages):
         preset, **settings
             The method, such as ``preset="paper", clusters=32``.
         model
-            A model to share, such as another gallery's. By default one is fitted on the pages.
+            A model to share, such as another gallery's. By default the built-in population's,
+            if it suits the method, and otherwise one that is fitted on the pages.
 
         Raises
         ------
@@ -158,7 +159,8 @@ class Gallery(EnrolledPages):
         with Store.writing(path, create=True) as store, store.change():
             if store.fit():
                 raise GalleryError(f"The gallery {path} exists already; enroll adds to one.")
-            shared = self.fitted_on.isdisjoint(self.fingerprints)
+            built_in = gives_traits(self.model) and not self.fitted_on
+            shared = not built_in and self.fitted_on.isdisjoint(self.fingerprints)
             fit = replace(Fit.of(self.model, self.fitted_on, shared=shared), revision=self.revision)
             store.set_model(self.model, fit)
             pages = zip(self.records, self.sources, strict=True)

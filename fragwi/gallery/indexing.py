@@ -5,11 +5,12 @@ on a file whose vectors are not in memory.
 """
 
 from collections.abc import Iterator
+from typing import cast
 
 import numpy as np
 
 from fragwi.backends.protocol import Encodings, Scorer
-from fragwi.backends.vectors import VectorScorer
+from fragwi.backends.vectors import VectorModel, VectorScorer
 from fragwi.errors import CaseError, GalleryError
 from fragwi.evidence.crossfit import sample_writers
 from fragwi.gallery.enrolled import EnrolledPages
@@ -36,12 +37,16 @@ def page_similarities(gallery: EnrolledPages, asked: Encodings) -> np.ndarray:
     return metric.probes(asked.vectors) @ gallery.encodings.vectors.T / lengths
 
 
-def writer_scorer(gallery: EnrolledPages, background: Encodings | None = None) -> Scorer:
+def check_labelled(gallery: EnrolledPages) -> None:
     if not gallery.writers:
         raise CaseError(
             "None of the known pages has a writer; use a subfolder for each writer, "
             "a manifest or a writer pattern."
         )
+
+
+def writer_scorer(gallery: EnrolledPages, background: Encodings | None = None) -> Scorer:
+    check_labelled(gallery)
     if background is not None:
         return gallery.model.scorer(gallery.specimens, background)
     return gallery.remembered(WRITERS, lambda: _own_scorer(gallery))
@@ -69,7 +74,7 @@ def index_bundle(gallery: EnrolledPages, name: str) -> Bundle:
     if stored is not None and stored.values.get("version") == VERSION:
         return stored
     with serial_blas():
-        metric, batches = (_page_metric if name == PAGES else _writer_metric)(gallery.encodings)
+        metric, batches = (_page_metric if name == PAGES else _writer_metric)(gallery)
         lengths = np.concatenate([metric.lengths(batch) for batch in batches])
     return Bundle({"version": VERSION}, {**vars(metric), "lengths": lengths})
 
@@ -88,15 +93,17 @@ def _sample_size(pages: Encodings) -> int:
     return SAMPLE if pages.take([0]).vectors.size <= _LONG_VECTORS else _SAMPLE_OF_LONG_VECTORS
 
 
-def _page_metric(pages: Encodings) -> tuple[Metric, Iterator[np.ndarray]]:
+def _page_metric(gallery: EnrolledPages) -> tuple[Metric, Iterator[np.ndarray]]:
+    pages, model = gallery.encodings, cast(VectorModel, gallery.model)
     rows = np.arange(len(pages))
     sample = pages.take(np.sort(np.random.default_rng(0).permutation(rows)[: _sample_size(pages)]))
-    metric = Metric.fit(sample.vectors, [None] * len(sample))
+    metric = Metric.fit(sample.vectors, [None] * len(sample), ridge=model.ridge)
     batches = (pages.take(rows[start : start + _BATCH]).vectors for start in rows[::_BATCH])
     return metric, batches
 
 
-def _writer_metric(pages: Encodings) -> tuple[Metric, Iterator[np.ndarray]]:
+def _writer_metric(gallery: EnrolledPages) -> tuple[Metric, Iterator[np.ndarray]]:
+    pages, model = gallery.encodings, cast(VectorModel, gallery.model)
     rows, size = rows_by_writer(pages.writers), _sample_size(pages)
     chosen = sample_writers(pages.writers, size, max(size // len(rows), _LEAST_PAGES_EACH))
     sample = pages.take([row for own in chosen.values() for row in own][:size])
@@ -110,4 +117,4 @@ def _writer_metric(pages: Encodings) -> tuple[Metric, Iterator[np.ndarray]]:
         for start in range(0, len(names), _BATCH):
             yield np.stack([total(rows[name]) for name in names[start : start + _BATCH]])
 
-    return Metric.fit(sample.vectors, sample.writers), sums()
+    return model.own_metric(sample), sums()

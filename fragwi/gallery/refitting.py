@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 
 from fragwi.backends.pipeline import Processed, ProcessedPage, fit_sample, sample_pages
-from fragwi.backends.protocol import Backend, Model
+from fragwi.backends.protocol import Backend, Model, gives_traits
 from fragwi.gallery.sources import SourcesError, check_files, difference, encode_for_gallery
 from fragwi.parallel import Workers
 from fragwi.reading.page import PageSource
@@ -21,6 +21,8 @@ def has_outgrown(fit: Fit | None, backend: Backend, pages: int) -> bool:
     fitted = len(fit.pages) + fit.removed
     if fit.shared or fitted >= backend.fit_pages:
         return False
+    if fit.traits:  # the built-in model lacks only a large gallery's reduction
+        return pages >= backend.fit_pages
     return pages > fitted and pages >= min(GROWTH * fitted, backend.fit_pages)
 
 
@@ -52,7 +54,8 @@ class Refit:
 
     def fit(self, backend: Backend, sample: Sequence[ProcessedPage]) -> Model:
         model = fit_sample(backend, sample, self._workers)
-        self.adopt(model, Fit.of(model, (page.record.fingerprint for page in sample)))
+        shaping = sample if len(sample) >= backend.fit_pages or not gives_traits(model) else ()
+        self.adopt(model, Fit.of(model, (page.record.fingerprint for page in shaping)))
         return model
 
     def adopt(self, model: Model, fit: Fit) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from fragwi.backends.pipeline import Processed, ProcessedPage, encode_page, extract_page, map_pages
-from fragwi.backends.protocol import Backend, Model
+from fragwi.backends.protocol import Backend, Model, Traits
 from fragwi.errors import GalleryError
 from fragwi.parallel import Workers
 from fragwi.reading.page import LeftOut, PageRecord, PageSource, page_name
@@ -42,7 +42,9 @@ def _encode_rounded(model: Model, page: PageSource | Processed) -> Processed:
     if not np.abs(page.encoding.blocks).max() <= np.finfo(STORED_TYPE).max:
         raise GalleryError(f"The encoding of {page_name(page.record)} does not fit in float16.")
     blocks = page.encoding.blocks.astype(STORED_TYPE)
-    return replace(page, encoding=replace(page.encoding, blocks=blocks))
+    traits = page.encoding.traits
+    traits = traits and Traits(*np.array(traits, STORED_TYPE).tolist())
+    return replace(page, encoding=replace(page.encoding, blocks=blocks, traits=traits))
 
 
 def file_hashes(sources: Sequence[PageSource], workers: Workers) -> list[str | None]:

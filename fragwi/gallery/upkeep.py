@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fragwi.backends.presets import check_method, make_backend, settings_of
+from fragwi.backends.presets import check_method, make_backend, renewed, settings_of
 from fragwi.errors import CaseError, GalleryError, SettingsError
 from fragwi.gallery.enrolment import ModelOwner, finish, shared_model
 from fragwi.gallery.gallery import Gallery
@@ -188,7 +188,7 @@ def refit_gallery(
 def _fit_again(store: Store, method: dict[str, Any], workers: Workers) -> None:
     if not len(store):
         raise GalleryError(f"The gallery {store.path} holds no pages yet.")
-    backend = store.model().backend
+    backend = renewed(store.model().backend)
     if given := {name: value for name, value in method.items() if value is not None}:
         same = given.setdefault("preset", backend.name) == backend.name
         backend = make_backend(**(settings_of(backend) if same else {}) | given)

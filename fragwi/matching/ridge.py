@@ -19,6 +19,8 @@ from fragwi.matching.writers import within_writers, writer_sums
 
 RIDGE = 0.05
 TOTAL_SHARE = 0.1
+LEAST_TO_SHARE_A_STYLE = 12
+_WRITERS_TO_A_DIRECTION = 6
 _MEAN_WEIGHT = 30
 _PAGES_AT_FULL_WEIGHT = 1000
 
@@ -42,7 +44,21 @@ class Metric:
     shrinkage: np.ndarray
 
     @classmethod
-    def fit(cls, vectors: np.ndarray, writers: Sequence[str | None]) -> "Metric":
+    def plain(cls, length: int) -> "Metric":
+        """Changes no vector of this length."""
+        return cls(np.empty((0, length), np.float32), np.empty(0, np.float32))
+
+    @classmethod
+    def fit(
+        cls,
+        vectors: np.ndarray,
+        writers: Sequence[str | None],
+        *,
+        ridge: float = RIDGE,
+        wear: np.ndarray | None = None,
+        most: int | None = None,
+    ) -> "Metric":
+        """`wear` [m, d] adds to the scatter within writers. Only the `most` directions are kept."""
         vectors = np.asarray(vectors, np.float32)
         mean = vectors.mean(axis=0)
         if all(writer is None for writer in writers):
@@ -54,11 +70,23 @@ class Metric:
             between = vectors - within - mean
             rows = (1 + TOTAL_SHARE) ** 0.5 * within + TOTAL_SHARE**0.5 * between
         # What all pages share is removed as a direction: a short text holds less of it.
-        rows = np.vstack([rows, _MEAN_WEIGHT * mean])
-        ridge = RIDGE * max(len(vectors) / _PAGES_AT_FULL_WEIGHT, 1)
-        variances, axes = principal_axes(rows, least=1e-3 * ridge, precision=float)
+        rows = np.vstack([rows, _MEAN_WEIGHT * mean, *([] if wear is None else [wear])])
+        ridge *= max(len(vectors) / _PAGES_AT_FULL_WEIGHT, 1)
+        variances, axes = principal_axes(rows, most, least=1e-3 * ridge, precision=float)
         shrinkage = 1 - np.sqrt(ridge / (variances + ridge))
         return cls(axes.astype(np.float32), shrinkage.astype(np.float32))
+
+    @classmethod
+    def of_shared_style(cls, vectors: np.ndarray, writers: Sequence[str | None]) -> "Metric":
+        """Discounts only what many of the writers share, and nothing if they are few.
+
+        No direction is then any one writer's, so these very writers can be scored under it on the
+        same scale as others.
+        """
+        names, sums, _ = writer_sums(vectors, writers)
+        if len(names) < LEAST_TO_SHARE_A_STYLE:
+            return cls.plain(vectors.shape[1])
+        return cls.fit(unit(sums), names, most=len(names) // _WRITERS_TO_A_DIRECTION)
 
     def shrink(self, vectors: np.ndarray) -> np.ndarray:
         vectors = np.asarray(vectors, np.float32)
@@ -87,16 +115,16 @@ class RidgeScorer:
         lengths: np.ndarray | None = None,
     ) -> None:
         self.metric = metric
-        self.writers, self._sums, _ = writer_sums(vectors, writers)
-        self._lengths = metric.lengths(self._sums) if lengths is None else lengths
+        self.writers, self.sums, _ = writer_sums(vectors, writers)
+        self.lengths = metric.lengths(self.sums) if lengths is None else lengths
 
     def score_vectors(self, vectors: np.ndarray) -> np.ndarray:
         return self.score_probes(self.metric.probes(vectors))
 
     def score_probes(self, probes: np.ndarray) -> np.ndarray:
-        return probes @ self._sums.T / self._lengths
+        return probes @ self.sums.T / self.lengths
 
     def weights(self, vector: np.ndarray, writer: str) -> tuple[np.ndarray, float]:
         """w and c such that this vector's score for the writer is ``w @ vector + c``."""
-        probe = self.metric.probes(self._sums[self.writers.index(writer)])
+        probe = self.metric.probes(self.sums[self.writers.index(writer)])
         return probe / self.metric.lengths(vector), 0.0

@@ -137,7 +137,10 @@ class Entry(NamedTuple):
 
 
 class Row(NamedTuple):
-    """The columns of the table `pages`, but for its key and checksum."""
+    """The columns of the table `pages`, but for its key and checksum.
+
+    `vector` holds the blocks, and then the traits if the model gives any.
+    """
 
     fingerprint: bytes
     writer: bytes | None
@@ -149,7 +152,7 @@ class Row(NamedTuple):
     @classmethod
     def of(cls, entry: Entry, encoding: Encoding) -> Self:
         present = encoding.present.astype(np.uint8).tobytes()
-        vector = encoding.blocks.astype(STORED_TYPE).tobytes()
+        vector = np.append(encoding.blocks, encoding.traits or ()).astype(STORED_TYPE).tobytes()
         return cls(*entry, float(encoding.amount), present, vector)
 
 

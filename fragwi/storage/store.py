@@ -14,7 +14,7 @@ import numpy as np
 import safetensors.numpy
 
 from fragwi.backends.presets import model_hash, settings_of, stored_backend
-from fragwi.backends.protocol import Model
+from fragwi.backends.protocol import Model, gives_traits
 from fragwi.errors import GalleryError, SettingsError
 from fragwi.parallel import ALL_CORES, Workers
 from fragwi.storage.database import PAGE_COLUMNS, Damage, connect, sole_writer, transaction
@@ -58,6 +58,8 @@ class Fit:
         How many more pages shaped it that have been removed since.
     revision
         That of the method when it last encoded all the pages.
+    traits
+        Whether each stored vector ends in its page's `Traits`.
     """
 
     model: str
@@ -65,11 +67,13 @@ class Fit:
     shared: bool = False
     removed: int = 0
     revision: int = 1
+    traits: bool = False
 
     @classmethod
     def of(cls, model: Model, pages: Iterable[str], *, shared: bool = False) -> Self:
         """For pages that are encoded now."""
-        return cls(model_hash(model), tuple(sorted(pages)), shared, 0, model.backend.revision)
+        origin = model_hash(model), tuple(sorted(pages)), shared, 0
+        return cls(*origin, model.backend.revision, gives_traits(model))
 
 
 class Store:
@@ -133,8 +137,9 @@ class Store:
             return None
         with _as_damage("its record of the model is incomplete"):
             values = bundle.values
+            # 0.1.0 stored neither a revision nor traits.
             origin = values["model"], tuple(values["pages"]), values["shared"], values["removed"]
-            return Fit(*origin, int(values.get("revision", 1)))  # 0.1.0 stored none
+            return Fit(*origin, int(values.get("revision", 1)), bool(values.get("traits")))
 
     def required_fit(self) -> Fit:
         if (fit := self.fit()) is None:

@@ -81,13 +81,14 @@ def test_the_model_is_the_same_for_any_threads_and_after_restoring(writings):
         RobustBackend(clusters=8).restore(model.state)
 
 
+@pytest.mark.parametrize("clusters", [32, 128], ids=["own model", "built in"])
 @pytest.mark.parametrize("reduced", [False, True])
-def test_contributions_add_up_and_lie_on_the_ink(writings, monkeypatch, reduced):
+def test_contributions_add_up_and_lie_on_the_ink(writings, monkeypatch, reduced, clusters):
     if reduced:
         monkeypatch.setattr(RobustBackend, "fit_pages", len(writings))
-    model = RobustBackend(clusters=32).fit(writings, [])
+    model = RobustBackend(clusters=clusters).fit(writings, [])
     encodings = Encodings.stack([model.encode(w) for w in writings], [str(w) for w in WRITERS])
-    assert encodings.blocks.shape[2] == (3 * len(writings) if reduced else 2048)
+    assert encodings.blocks.shape[2] == (3 * len(writings) if reduced else 64 * clusters)
     page = np.ascontiguousarray(np.rot90(draw_page(4, 1, lines=3)))
     writing, scorer = model.backend.extract(Page(page)), model.scorer(encodings)
     scores = scorer.score(Encodings.stack([model.encode(writing)]))[0]
@@ -118,7 +119,7 @@ def test_a_few_words_are_drawn_towards_the_usual_size_unless_far_from_it(writing
 
     def middle_scale(odd):
         usual = UsualPose(0 * words.lean, np.array([words.edges.log_size - odd]))
-        edges, _ = list(words.poses(usual, 100))[2]
+        edges, *_ = list(words.poses(usual, 100))[2]
         return np.exp(words.edges.log_size - edges.log_size)
 
     assert middle_scale(0) == pytest.approx(1)

@@ -10,7 +10,6 @@ import pytest
 
 import fragwi
 from fragwi.errors import CaseError, GalleryError
-from fragwi.evidence.scripts import Repertoire
 from fragwi.gallery.calibrating import AS_POPULATION
 from fragwi.storage.store import Bundle
 from fragwi.synthetic import draw_page, writer_name
@@ -50,7 +49,9 @@ def test_known_writers_are_supported_and_strangers_are_not(known, population, ca
     assert (found.basis.source, found.basis.writers) == ("population", 30)
 
 
-def test_compare_agrees_with_identify_whoever_else_is_suspected(known, population, case):
+def test_compare_agrees_with_identify_and_other_suspects_never_raise_a_ratio(
+    known, population, case
+):
     note = case.questioned / "note-1.png"
     ranked = {
         each.writer: each for each in known.identify(note, reference=population)[0].candidates
@@ -58,7 +59,9 @@ def test_compare_agrees_with_identify_whoever_else_is_suspected(known, populatio
     for writer in ("writer-000", "writer-003"):
         found = fragwi.compare(note, case.known / writer, reference=population)
         assert found.score == pytest.approx(ranked[writer].score, abs=1e-4)
-        assert found.log10_lr == pytest.approx(ranked[writer].log10_lr, abs=1e-3)
+        assert found.log10_lr >= ranked[writer].log10_lr - 1e-3
+        (alone,) = fragwi.identify_case(note, {"B": case.known / writer}, reference=population)
+        assert (alone.outcome, alone.candidates[0]) == (found.outcome, found.candidate)
 
 
 def test_several_questioned_pages_are_weighed_as_their_mean(population):
@@ -105,29 +108,33 @@ def test_another_script_is_uncalibrated(known, population):
     assert "another script" in found.reason
 
 
-def test_a_pair_is_allowed_less_strangeness_than_one_page(known, population, case, monkeypatch):
-    monkeypatch.setattr(Repertoire, "strangeness", lambda *_: 2.1)
-    note = case.questioned / "note-1.png"
-    assert known.identify(note, reference=population)[0].outcome != "uncalibrated"
-    found = fragwi.compare(note, case.known / "writer-000", reference=population)
-    assert found.outcome == "uncalibrated"
-
-
-def test_enough_known_writers_calibrate_themselves(population):
-    notes = [draw_page(103, 9, lines=4), draw_page(50, lines=4)]
-    found = population.identify(notes)
+def test_a_model_of_its_own_is_calibrated_on_enough_known_writers(population_folder):
+    few = {writer_name(n): population_folder / writer_name(n) for n in range(100, 122)}
+    gallery = fragwi.Gallery.from_pages(few, built_in=False, clusters=16, max_fragments=2000)
+    notes = [draw_page(103, 9, lines=4), draw_page(50, lines=4), other_script(0)]
+    found = gallery.identify(notes)
     assert found.basis.source == "known writers"
     assert found[0].candidates[0].writer == writer_name(103)
     assert found[0].candidates[0].log10_lr > 0.5
     assert found[1].outcome in ("none", "inconclusive")
-    assert population.identify(notes[0], calibrate=False)[0].outcome == "uncalibrated"
+    assert "another script" in found[2].reason
+    assert gallery.identify(notes[0], calibrate=False)[0].outcome == "uncalibrated"
+
+
+def test_one_page_a_writer_is_enough_for_a_population(case, population_folder):
+    pages = {str(n): population_folder / writer_name(n) / "page-1.png" for n in range(100, 120)}
+    found = fragwi.compare(
+        case.questioned / "note-1.png", case.known / "writer-000", reference=pages
+    )
+    assert (found.basis.source, found.basis.writers, found.basis.pages) == ("population", 20, 20)
+    assert found.log10_lr > 0.5
 
 
 def test_too_small_a_population_gives_a_ranking_only(gallery, case, population_folder):
     few = {str(n): population_folder / writer_name(n) for n in (100, 101, 102)}
     (result,) = gallery.identify(case.questioned / "note-1.png", reference=few)
     assert result.outcome == "uncalibrated"
-    assert "20 writers with two pages or more, and there are only 3" in result.reason
+    assert "20 writers, and there are only 3" in result.reason
     with pytest.raises(CaseError, match="there are only 4"):
         fragwi.validate_population(gallery)
 
@@ -140,15 +147,14 @@ def test_a_prepared_file_answers_alike_without_reading_its_pages(
     gone = [replace(source, image=case.known / "gone.png") for source in opened.sources]
     moved = replace(opened, sources=gone)
     assert known.identify(note, reference=moved)[0] == known.identify(note, reference=population)[0]
-    assert replace(moved, attachments={}).identify(note)[0].outcome == "uncalibrated"
 
 
 def test_a_damaged_calibration_is_refused(known, population_file, case):
     population = fragwi.Gallery.open(population_file)
     stored = population.attachments[AS_POPULATION]
-    arrays = {**stored.arrays, "searches.lead": stored.arrays["searches.lead"] * np.nan}
+    arrays = {**stored.arrays, "comparisons.score": stored.arrays["comparisons.score"] * np.nan}
     damaged = replace(population, attachments={AS_POPULATION: Bundle(stored.values, arrays)})
-    with pytest.raises(GalleryError, match="damaged: lead is not finite"):
+    with pytest.raises(GalleryError, match="damaged: score is not finite"):
         known.identify(case.questioned / "note-1.png", reference=damaged)
 
 

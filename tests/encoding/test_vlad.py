@@ -7,7 +7,7 @@ from sklearn.cluster import KMeans
 from fragwi.encoding.codebook import fit_codebook
 from fragwi.encoding.reduction import fit_reduction
 from fragwi.encoding.soft_vlad import SoftCodebook
-from fragwi.encoding.vlad import nearest_centres, normalise, residual_sums, unit
+from fragwi.encoding.vlad import balance, nearest_centres, normalise, residual_sums, unit
 
 
 def test_vlad_of_a_hand_worked_case():
@@ -29,7 +29,7 @@ def test_the_codebook_equals_scikit_learns_from_the_same_start():
 def soft():
     random = np.random.default_rng(1)
     sample, page = np.split(random.random((3000, 48), np.float32), [2000])
-    return SoftCodebook.fit(sample, 6), page
+    return SoftCodebook.fit(sample, 6, 24), page
 
 
 def test_soft_vlad_equals_the_naive_formula(soft):
@@ -37,15 +37,26 @@ def test_soft_vlad_equals_the_naive_formula(soft):
     local = unit((page - codebook.mean) @ codebook.basis)
     members = softmax(-12 * cdist(local, codebook.centres, "sqeuclidean"), axis=1)
     sums = np.einsum("nk,nkd->kd", members, local[:, None] - codebook.centres)
-    expected = unit(np.einsum("kd,kde->ke", sums, codebook.whitening).ravel())
-    assert codebook.encode(page, 1.0) == pytest.approx(expected, abs=1e-4)
+    expected = np.einsum("kd,kde->ke", sums, codebook.whitening)
+    in_two_goes = codebook.tally(page[:300]) + codebook.tally(page[300:])
+    assert codebook.residuals(in_two_goes[None])[0] == pytest.approx(expected, abs=1e-2)
+
+
+def test_balancing_evens_out_clusters_and_then_values():
+    sums = np.array([[3.0, -4.0], [0.0, 80.0], [0.0, 0.0]])
+    # Lengths of 5 and 80 become their roots, which are as 1 to 4.
+    assert balance(sums, 1, 0.5) == pytest.approx(np.array([0.6, -0.8, 0, 4, 0, 0]) / 17**0.5)
+    assert balance(sums, 0.5, 1) == pytest.approx(
+        np.array([3**0.5, -2, 0, 80**0.5, 0, 0]) / 87**0.5
+    )
 
 
 def test_shares_add_up_to_the_score(soft):
     codebook, page = soft
-    weights = np.random.default_rng(2).normal(size=codebook.centres.size)
-    shares, _ = codebook.shares(page, 0.5, weights)
-    assert shares.sum() == pytest.approx(weights @ codebook.encode(page, 0.5), abs=1e-3)
+    gains = np.random.default_rng(2).normal(size=codebook.centres.shape)
+    shares, _ = codebook.shares(page, gains)
+    expected = (gains * codebook.residuals(codebook.tally(page)[None])).sum()
+    assert shares.sum() == pytest.approx(expected, rel=1e-3)
 
 
 def test_the_reduction_spans_the_leading_singular_vectors():

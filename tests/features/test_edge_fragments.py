@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from fragwi.features.edge_fragments import View, cut_fragments
+from fragwi.features.edge_fragments import SHAPE_VIEW, View, cut_fragments
 from fragwi.features.edges import Edges, find_edges, project, spread_sample
 from fragwi.features.excerpts import neighbouring_points
 from fragwi.features.uprightness import fit_up, lean
@@ -70,11 +70,15 @@ def test_a_very_broad_pen_is_brought_to_the_usual_width():
     assert (outer - inner) * scale == pytest.approx(4, abs=0.7)
 
 
-def test_a_sample_keeps_whole_patches():
+def test_a_sample_is_spread_over_every_paragraph_and_keeps_its_fragments_whole():
     edges = edges_of(draw_page(2, lines=12))
-    sample = spread_sample(edges, len(edges) // 3, seed=0)
-    assert len(sample) == len(edges) // 3
-    assert np.median(np.linalg.norm(np.diff(sample.points, axis=0), axis=1)) < 2.1
+    sample, centres = spread_sample(edges, len(edges) // 3)
+    assert len(centres) == pytest.approx(len(edges) / 3, rel=0.2)
+    assert len(sample) < 0.6 * len(edges)
+    quarters = np.quantile(edges.points[:, 1], np.linspace(0, 1, 5))
+    assert np.histogram(centres[:, 1], quarters)[0].min() > len(centres) / 8
+    whole, thinned = (cut_fragments(own, centres[::50], SHAPE_VIEW) for own in (edges, sample))
+    assert (whole * thinned).sum(axis=1).min() > 0.98
 
 
 @pytest.mark.parametrize("share", [0.001, 0.3, 1])

@@ -1,0 +1,109 @@
+"""One scale for any amount of writing and any collection, for pages that have `Traits`.
+
+A cosine is low for a short text and high for a striking hand, whoever wrote the other side. The
+*agreement* divides it by what each side would score against more of its own writing::
+
+    agreement = cosine / sqrt((1 - noise_a) (1 - noise_b))
+
+One hand then gets about 0.85, and strangers spread by `SPREAD` wherever they come from. Only their
+mean differs: it is shifted up by a script, a school or a condition that they share. The standard
+score is the agreement less that shift, in spreads.
+"""
+
+from typing import cast
+
+import numpy as np
+
+from fragwi.backends.protocol import Encodings
+from fragwi.backends.vectors import VectorScorer
+from fragwi.matching.ridge import LEAST_TO_SHARE_A_STYLE, RidgeScorer
+
+SPREAD = 0.11
+
+_LEAST_SHIFT = 0.05
+# The highest scores of strangers rise by this much of the shift of their mean.
+_TAIL_SHARE = 0.75
+# A metric that is fitted on pages removes signal, but leaves about this much of the noise.
+_NOISE_KEPT = 0.85
+_LEAST_SIGNAL_KEPT = 0.5
+_WRITERS_TO_SHOW_A_SPREAD = 20
+
+
+def agreements(first: Encodings, second: Encodings) -> np.ndarray:
+    """[n, m] page against page, under the model's own metric."""
+    return first.vectors @ second.vectors.T / np.sqrt(np.outer(1 - first.noise, 1 - second.noise))
+
+
+class AgreementScale:
+    """Standard scores against the writers of some `specimens`, in the order of their `scorer`.
+
+    `background` holds the pages that the scorer's metric was fitted on, if any. What those share
+    has been discounted already.
+    """
+
+    def __init__(
+        self, scorer: VectorScorer, specimens: Encodings, background: Encodings | None = None
+    ) -> None:
+        self.scorer, self._ridge = scorer, cast(RidgeScorer, scorer.classifier)
+        self._shared = None
+        if background is not None:
+            self._shared = (1 - background.noise) ** -0.5 @ background.vectors / len(background)
+        codes = {name: code for code, name in enumerate(scorer.writers)}
+        owners = np.array([codes[str(writer)] for writer in specimens.writers])
+        counts, sums = np.bincount(owners), self._ridge.sums
+        squares = np.einsum("ij,ij->i", sums, sums)
+        # Noise adds up over a writer's pages, but it cannot be more of their sum than of one.
+        noise = np.bincount(owners, specimens.noise) / np.maximum(squares, counts)
+        self._signal = _signal(noise, self._ridge.lengths**2 / squares)
+        shifts = self.shifts(specimens).T
+        self.known_shifts = np.stack([np.bincount(owners, s) / counts for s in shifts], axis=1)
+        self._among = self._likeness_to_the_others()
+
+    def shifts(self, pages: Encodings) -> np.ndarray:
+        """[n, 2] by script and by condition, less what the background has discounted."""
+        shifts = np.asarray(pages.traits)[:, 1:]
+        if self._shared is not None:
+            discounted = pages.vectors @ self._shared / np.sqrt(1 - pages.noise)
+            shifts = shifts - np.maximum(discounted, 0)[:, None]
+        return np.maximum(shifts, _LEAST_SHIFT)
+
+    def score(self, questioned: Encodings, *, alone: bool = False) -> tuple[np.ndarray, np.ndarray]:
+        """The raw and the standard scores [n, writers]; if `alone`, as if each had no rivals."""
+        scores = self.scorer.score(questioned)
+        signal = _signal(questioned.noise, self._ridge.metric.lengths(questioned.vectors) ** 2)
+        agreement = scores / np.sqrt(np.outer(signal, self._signal))
+        own, known = self.shifts(questioned).max(axis=1), self.known_shifts.max(axis=1)
+        shift, writers = np.sqrt(np.outer(own, known)), len(known)
+        if alone:
+            return scores, (agreement - _TAIL_SHARE * shift) / SPREAD
+        if writers > 1:
+            # The other suspects can show a shift that no single page does. They never lower it,
+            # since they may be the ones who are unlike the rest.
+            others = (agreement.sum(axis=1, keepdims=True) - agreement) / (writers - 1)
+            shift = np.maximum(shift, (others + self._among) / 2)
+        return scores, (agreement - _TAIL_SHARE * shift) / _spreads(agreement)
+
+    def _likeness_to_the_others(self) -> np.ndarray:
+        """Each writer's mean agreement with the other known writers."""
+        ridge, roots = self._ridge, np.sqrt(self._signal)
+        everyone = ridge.metric.shrink(
+            ridge.metric.shrink(1 / (ridge.lengths * roots) @ ridge.sums)
+        )
+        totals = ridge.score_probes(everyone) / roots
+        return (totals - 1 / self._signal) / max(len(roots) - 1, 1)
+
+
+def _signal(noise: np.ndarray, kept: np.ndarray) -> np.ndarray:
+    """The share of a vector that is not noise, once a metric has `kept` so much of its square."""
+    before = 1 - noise
+    return np.clip(1 - _NOISE_KEPT * noise / kept, _LEAST_SIGNAL_KEPT * before, before)
+
+
+def _spreads(agreement: np.ndarray) -> np.ndarray:
+    """[n, 1]: wider than usual where many known writers show that it is."""
+    writers = agreement.shape[1]
+    if writers < LEAST_TO_SHARE_A_STYLE:
+        return np.full((len(agreement), 1), SPREAD)
+    seen = np.partition(agreement, -1, axis=1)[:, :-1].std(axis=1, keepdims=True)
+    weight = writers / (writers + _WRITERS_TO_SHOW_A_SPREAD)
+    return SPREAD + weight * np.maximum(seen - SPREAD, 0)

@@ -1,0 +1,65 @@
+"""Weigh a case on the scale of agreement, against the built-in population or a reference."""
+
+from functools import cache
+from typing import cast
+
+import numpy as np
+
+from fragwi.backends.built_in import built_in_file
+from fragwi.backends.protocol import Encodings
+from fragwi.evidence.agreement import AgreementScale
+from fragwi.evidence.calibration import Calibration
+from fragwi.evidence.findings import Basis, Fit, Outcome
+from fragwi.evidence.outcomes import Tail, decide_by_score
+from fragwi.evidence.weighing import Weigher
+
+# Beyond these shifts they are no longer foreseen well enough to be discounted.
+_FOREIGN_SCRIPT, _FOREIGN_CONDITION = 0.42, 0.5
+_ORDINARY_SHIFT = 0.25
+_REMEDY = "give a reference population of such writing, by 20 writers or more"
+
+
+@cache
+def built_in_calibration() -> tuple[Calibration, Basis]:
+    file = built_in_file()
+    calibration = Calibration.unpack(file.values["calibration"], file.part("calibration"))
+    size = len(calibration.simulation.writers), calibration.simulation.pages
+    origin = file.values["script"], tuple(file.values["credits"])
+    return calibration, Basis("built-in population", *size, *origin)
+
+
+class PopulationWeigher(Weigher):
+    """A `Weigher` whose `lineup` is an `AgreementScale`."""
+
+    lineup: AgreementScale
+
+    def fit(self, pages: Encodings, first: int) -> Fit:
+        own, known = self.lineup.shifts(pages).max(axis=0), self.lineup.known_shifts[first]
+        script, condition = np.maximum(own, known).tolist()
+        shared = float(np.sqrt(own.max() * known.max()))
+        source = self.basis.source
+        if script > _FOREIGN_SCRIPT:
+            cause = f"the letter shapes are unlike the {source}'s, as those of another script are"
+            return Fit("outside", shared, f"{cause}; {_REMEDY}")
+        if shared > _FOREIGN_CONDITION:
+            cause = f"both sides share a pen, a way of copying or a style that the {source} lacks"
+            return Fit("outside", shared, f"{cause}; use better scans, or {_REMEDY}")
+        if max(script, condition) > _ORDINARY_SHIFT:
+            unlike = "letter shapes are" if script > condition else "pen, scan or style is"
+            return Fit("partial", shared, f"the {unlike} somewhat unlike the {source}'s")
+        return Fit("good", shared)
+
+    def outcome(
+        self, standard: np.ndarray, ratios: np.ndarray, first: int, amount: float
+    ) -> tuple[Outcome, str]:
+        # A reference's few writers may miss the look-alikes that the built-in population has met.
+        least = cast(Tail, built_in_calibration()[0].tail).needed(1)
+        same = self.distributions(first, amount).same
+        return decide_by_score(
+            first=standard[first],
+            next_best=np.delete(standard, first).max(initial=-np.inf),
+            needed=max(cast(Tail, self.calibration.tail).needed(len(standard)), least),
+            first_ratio=ratios[first],
+            best_ratio=ratios.max(),
+            true_writers_below=float(np.mean(same < standard.max())),
+        )
