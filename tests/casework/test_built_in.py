@@ -47,11 +47,12 @@ def test_identify_with_one_writer_is_compare(case, run_fragwi, tmp_path):
     assert fragwi.reproduce(saved).same
 
 
-def woven(page):
-    """Cloth pressed through the strokes: no population was prepared with it."""
-    rows, columns = np.indices(page.shape)
-    broad = cv2.erode(page, np.ones((5, 5), np.uint8))
-    return np.where((rows + columns) % 9 < 2, 255, broad).astype(np.uint8)
+def rippled(page):
+    """As through uneven glass. No population was prepared with it."""
+    rows, columns = np.indices(page.shape, np.float32)
+    return cv2.remap(
+        page, columns + 2 * np.sin(rows / 1.5), rows, cv2.INTER_LINEAR, borderValue=255
+    )
 
 
 def embossed(page):
@@ -59,7 +60,7 @@ def embossed(page):
     return np.maximum(broad, 255 - np.roll(page, (2, 2), (0, 1)))
 
 
-@pytest.mark.parametrize("damage", [woven, embossed])
+@pytest.mark.parametrize("damage", [rippled, embossed])
 def test_damage_that_strangers_share_accuses_nobody(damage):
     known = {"suspect": damage(draw_page(0, lines=4))}
     notes = [damage(draw_page(writer, 1, lines=4)) for writer in (1, 2, 3)]
