@@ -10,7 +10,7 @@ from fragwi.backends.protocol import Encodings, Model
 from fragwi.encoding.pca import leading_eigenvectors
 from fragwi.errors import CaseError, SettingsError
 from fragwi.gallery.enrolled import EnrolledPages, describe
-from fragwi.matching.clustering import cluster_pages, whitened
+from fragwi.matching.relative_clustering import cluster_pages, whitened
 from fragwi.metrics.groups import adjusted_rand_index
 from fragwi.metrics.retrieval import writer_codes
 from fragwi.parallel import ALL_CORES, Workers

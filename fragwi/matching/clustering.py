@@ -1,92 +1,167 @@
-"""Group pages by writer, without being told how many there are.
+"""Tell which pages are in one hand, on a population's scale, without being told how many hands.
 
-Whitening on the collection tells similar hands apart, but it also flattens a hand that fills much
-of the collection. So large, even groups are taken out first, unwhitened. The other pages are then
-joined by average linkage. A group counts if it is more alike than chance would make it, and also
-stands apart from its neighbours, as a run of similar strangers does not.
+The *agreement* of two pages is their cosine, divided by what each would score against more of its
+own writing. One hand gets about 0.85. Strangers get their *shift*, which comes from a script or a
+style that they share, give or take 0.11.
+
+1. Pages are joined by average linkage on ``(agreement - shift) / (1 - shift)``. A group counts if
+   it is more alike than the best of the strangers who could have formed it.
+2. Among many hands, `partners` joins those that stand out for each other.
+3. If neighbouring pages prove to be mostly in one hand, neighbouring groups need less.
+4. The user's labels have the last word.
 """
 
 import numpy as np
 
-from fragwi.encoding.vlad import unit
-from fragwi.matching.linkage import average_linkage, groups_of, nearest_rows
-from fragwi.matching.reranking import damp_hubs, largest_by_chance, median_and_deviation
+from fragwi.matching.linkage import average_linkage, group_sums, groups_of, in_order
+from fragwi.matching.partners import join_partners
+from fragwi.matching.whitening import factorise
 from fragwi.parallel import ALL_CORES, Workers
 
-_SAMPLE = 1000
-_ROUNDS = 3
-_CROWD = 10
+# Two pages by themselves need this level, which about one pair of strangers in 200 reaches.
+_LEVEL_ALONE = 0.45
+# Strangers' levels have an exponential tail: the best rises so much with e times as many rivals.
+_TAIL = 0.04
 
-# A join must lead strangers by this share of what a typical page's nearest neighbour does.
-_NEIGHBOUR_SHARE = 0.25
-# Joins are followed down to this share, to see how far a group is from the next.
-_LOWEST_SHARE = 0.1
-_LEAST_GAP = 2.5  # in standard deviations of what strangers score
-
-# A large hand has so many pages, so alike, and at most so much further apart than neighbours.
-_LARGE_PAGES = 14
-_LARGE_SIMILARITY = 0.2
-_LARGE_SPREAD = 0.5
+_SLACK = 0.03
+_SAMPLE = 1500
+# A few hands show their shift only roughly, so this many imagined ones without any are added.
+_HANDS_WITHOUT_SHIFT = 1.5
+_MOST_SHIFT = 0.8
+# Neighbours must share a hand so many standard deviations more often than shuffled pages would.
+_ORDER_DEVIATIONS = 4
+_LEAST_ODDS = 0.1  # of an inserted leaf, which must still stand out
 
 
-def cluster_pages(
-    components: np.ndarray, *, strictness: float = 1.0, workers: Workers = ALL_CORES
+def find_hands(
+    vectors: np.ndarray,
+    noise: np.ndarray,
+    shift: np.ndarray,
+    *,
+    labels: np.ndarray | None = None,
+    neighbours: np.ndarray | None = None,
+    strictness: float = 1.0,
+    workers: Workers = ALL_CORES,
 ) -> np.ndarray:
-    """A group number for each page, from its centred principal `components` [n, d]."""
-    pairs = _large_hands(unit(components), strictness, workers)
-    rest = np.setdiff1d(np.arange(len(components)), pairs)
-    if len(rest) > 2:
-        vectors = whitened(components)[rest]
-        if len(rest) > 3 * _CROWD:
-            vectors = damp_hubs(vectors, _CROWD)
-        small = _beyond_chance(vectors, strictness, workers)
-        pairs = np.concatenate([pairs, rest[small]])
-    return groups_of(pairs, len(components))
+    """[n] the hand of each page or part, numbered from 0 in order of appearance.
+
+    Parameters
+    ----------
+    vectors
+        [n, d] of unit length, under a population's metric.
+    noise, shift
+        [n] the share of each vector that is sampling noise, and the agreement that the population
+        foresees for strangers. Where the pages show a greater shift, that is used.
+    labels
+        As for `keep_labels`.
+    neighbours
+        [m, 2] rows that follow each other. They count only if the pages show that order matters.
+    strictness
+        Above 1, a join needs more evidence.
+
+    Examples
+    --------
+    >>> pages = np.array([[0.8, 0.6, 0], [0, 0, 1], [0.6, 0.8, 0]])
+    >>> find_hands(pages, noise=np.zeros(3), shift=np.zeros(3))
+    array([0, 1, 0])
+    """
+    if len(vectors) < 2:
+        return np.zeros(len(vectors), np.intp)
+    vectors, noise = np.asarray(vectors, np.float32), np.asarray(noise, np.float32)
+    if len(vectors) < vectors.shape[1]:
+        vectors = factorise(vectors @ vectors.T).astype(np.float32)
+    agreeing = vectors / np.sqrt(1 - noise)[:, None]
+    foreseen = np.clip(shift, 0, _MOST_SHIFT).astype(np.float32)
+    shown = _shown_shift(agreeing, foreseen, strictness, workers)
+    levelled, offsets = _levelled(agreeing, np.maximum(foreseen, shown))
+    groups = _link(levelled, offsets, strictness, workers)
+    groups = join_partners(groups, vectors, noise, foreseen, strictness=strictness)
+    if neighbours is not None and len(neighbours):
+        groups = _follow_order(groups, np.asarray(neighbours), levelled, offsets, strictness)
+    return in_order(groups if labels is None else keep_labels(groups, labels, agreeing))
 
 
-def whitened(components: np.ndarray) -> np.ndarray:
-    """Unit vectors in which what many of the pages share counts for little."""
-    variances = np.einsum("ij,ij->j", components, components) / len(components)
-    ridge = variances.sum() / min(len(components), _SAMPLE)
-    return unit(components / np.sqrt(variances + ridge))
+def keep_labels(groups: np.ndarray, labels: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+    """Groups in which no two names are joined and none is split.
+
+    `labels` [n] holds a number from 0 for each name, and -1 for a page without one. Such a page
+    goes to the name in its group, or to the one whose pages there are most like it.
+    """
+    named = np.flatnonzero(labels >= 0)
+    kept = np.where(labels >= 0, labels, labels.max() + 1 + groups)
+    for group in np.intersect1d(groups[named], groups[labels < 0]):
+        known, unknown = named[groups[named] == group], (groups == group) & (labels < 0)
+        names, codes = np.unique(labels[known], return_inverse=True)
+        means = group_sums(vectors[known], codes) / np.bincount(codes)[:, None]
+        kept[unknown] = names[(vectors[unknown] @ means.T).argmax(axis=1)]
+    return in_order(kept)
 
 
-def _large_hands(vectors: np.ndarray, strictness: float, workers: Workers) -> np.ndarray:
-    """Pairs of pages [m, 2] that link up large groups with no smaller ones standing out in them."""
-    gaps = 1 - nearest_rows(vectors, np.arange(len(vectors)), workers)[1]
-    joins = average_linkage(vectors, _LARGE_SIMILARITY * strictness, workers)
-    sizes, large = np.ones(len(vectors)), np.zeros(len(joins.pairs), bool)
-    for join, (first, second) in enumerate(joins.pairs):
-        sizes[first] += sizes[second]
-        gaps[first] += gaps[second]
-        widest = (1 + _LARGE_SPREAD / strictness) * gaps[first] / sizes[first]
-        # A hand's own part of a page must outweigh the rest, or it is only a style that many have.
-        # Centring leaves less of that part, the more of the collection the hand fills.
-        own = (1 - sizes[first] / len(vectors)) ** 2
-        least = max(1 - widest, own / (own + 1))
-        large[join] = sizes[first] >= _LARGE_PAGES and joins.levels[join] >= least
-    return joins.within(large)
+def _levelled(agreeing: np.ndarray, shift: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Vectors and offsets that give the level: a dot product, less the product of the offsets."""
+    return agreeing / np.sqrt(1 - shift)[:, None], np.sqrt(shift / (1 - shift))
 
 
-def _beyond_chance(vectors: np.ndarray, strictness: float, workers: Workers) -> np.ndarray:
-    """Pairs of pages [m, 2] that link up the groups which strangers would not form."""
-    sample = np.random.default_rng(0).permutation(len(vectors))[:_SAMPLE]
-    first, second = np.triu_indices(len(sample), 1)
-    similarities = (vectors[sample] @ vectors[sample].T)[first, second]
-    usual, nearest = np.median(similarities), np.median(nearest_rows(vectors, sample, workers)[1])
-    lead = strictness * (nearest - usual)
-    floor, lowest = usual + _NEIGHBOUR_SHARE * lead, usual + _LOWEST_SHARE * lead
-    joins = average_linkage(vectors, lowest, workers)
-    gaps = joins.levels - np.append(joins.levels, lowest)[joins.parents()]
+def _least_level(rivals: np.ndarray | float, strictness: float) -> np.ndarray:
+    return 1 - (1 - _LEVEL_ALONE - _TAIL * np.log(rivals)) / strictness
 
-    pairs = joins.pairs[joins.levels >= floor]
-    for _ in range(_ROUNDS):
-        # The pairs that are left apart show what strangers score.
-        groups = groups_of(pairs, len(vectors))[sample]
-        apart = groups[first] != groups[second]
-        strangers = similarities[apart] if apart.sum() > 2 else similarities
-        usual, deviation = median_and_deviation(strangers)
-        least = max(floor, usual + strictness * largest_by_chance(len(vectors)) * deviation)
-        distinct = gaps >= strictness * _LEAST_GAP * deviation
-        pairs = joins.within((joins.levels >= least) & distinct)
-    return pairs
+
+def _link(
+    levelled: np.ndarray, offsets: np.ndarray, strictness: float, workers: Workers
+) -> np.ndarray:
+    count = len(levelled)
+    floor = float(_least_level(1, strictness))
+    joins = average_linkage(levelled, floor, workers, offsets=offsets, slack=_SLACK)
+    # The rivals of a group are the others of its size that the collection has room for.
+    sure = joins.levels >= _least_level(count / joins.sizes(count), strictness)
+    return groups_of(joins.within(sure), count)
+
+
+def _shown_shift(
+    agreeing: np.ndarray, foreseen: np.ndarray, strictness: float, workers: Workers
+) -> np.ndarray:
+    """[n] each page's mean agreement with the hands other than its own. A hand counts once."""
+    sample = np.random.default_rng(0).permutation(len(agreeing))[:_SAMPLE]
+    groups = _link(*_levelled(agreeing[sample], foreseen[sample]), strictness, workers)
+    hands = group_sums(agreeing[sample], groups) / np.bincount(groups)[:, None].astype(np.float32)
+    agreements = agreeing @ hands.T
+    others = agreements.sum(axis=1) - agreements.max(axis=1)
+    return np.clip(others / (len(hands) - 1 + _HANDS_WITHOUT_SHIFT), 0, _MOST_SHIFT)
+
+
+def _follow_order(
+    groups: np.ndarray,
+    neighbours: np.ndarray,
+    levelled: np.ndarray,
+    offsets: np.ndarray,
+    strictness: float,
+) -> np.ndarray:
+    """Join neighbouring groups, with the odds against one hand that the other neighbours show."""
+    count, sizes = len(groups), np.bincount(groups).astype(np.float32)
+    pairs = groups[neighbours]
+    together = np.mean(pairs[:, 0] == pairs[:, 1])
+    by_chance = sizes @ (sizes - 1) / (count * (count - 1))
+    # The arcsine gives a share the same variance, 1 / 4m, whatever its size.
+    excess = np.arcsin(np.sqrt(together)) - np.arcsin(np.sqrt(min(by_chance, 1)))
+    if 2 * np.sqrt(len(pairs)) * excess < _ORDER_DEVIATIONS:
+        return groups
+    borders, touches = np.unique(
+        np.sort(pairs[pairs[:, 0] != pairs[:, 1]]), axis=0, return_counts=True
+    )
+    # Only a lone page between two of one hand needs less than two pages by themselves would.
+    between = (touches > 1) & (sizes[borders].min(axis=1) == 1)
+    odds = np.maximum((1 - together) / together, np.where(between, _LEAST_ODDS, 1))
+    least = _least_level(odds, strictness)
+    sums, offset_sums = group_sums(levelled, groups), np.bincount(groups, offsets)
+    owners = np.arange(len(sizes))
+
+    def level(a: int, b: int) -> float:
+        return (sums[a] @ sums[b] - offset_sums[a] * offset_sums[b]) / (sizes[a] * sizes[b])
+
+    for at in np.argsort([-level(*border) for border in borders]):
+        first, second = owners[borders[at]]
+        if first != second and level(first, second) >= least[at]:
+            owners[owners == second] = first
+            for totals in (sums, offset_sums, sizes):
+                totals[first] += totals[second]
+    return in_order(owners[groups])

@@ -1,0 +1,99 @@
+"""Join groups that stand out for each other, once what many hands share is discounted.
+
+One writer's two scripts, or pencil and ink, agree no more than similar strangers do. But what
+strangers share is a style that other hands have too. So two groups are compared under a ridge
+metric that is fitted on all the others, each counted once, whatever its number of pages.
+
+A group's second to tenth neighbours are taken as strangers. They show how near its first would be
+by chance, and pairs are accepted as far as a tenth of them may be expected to be such chances.
+"""
+
+import numpy as np
+
+from fragwi.encoding.vlad import unit
+from fragwi.matching.linkage import group_sums, groups_of
+from fragwi.matching.reranking import nearest_pages
+
+_LEAST_HANDS = 15
+_RIVALS = 10
+_RIDGE = 0.1  # times one hand's share of the scatter
+_FALSE_SHARE = 0.1
+_ROUNDS = 3
+# A pair must agree by this multiple of a shift that too few hands share for it to be discounted.
+_OVER_RARE_SHIFT = 1.5
+
+
+def join_partners(
+    groups: np.ndarray,
+    vectors: np.ndarray,
+    noise: np.ndarray,
+    shift: np.ndarray,
+    *,
+    strictness: float = 1.0,
+) -> np.ndarray:
+    """[n] the `groups`, numbered from 0, after more joins. The rest is as for `find_hands`."""
+    for _ in range(_ROUNDS):
+        if (count := groups.max() + 1) < _LEAST_HANDS:
+            break
+        sums, sizes = group_sums(vectors, groups), np.bincount(groups)
+        squares = np.maximum(np.einsum("ij,ij->i", sums, sums), sizes)
+        signal = (1 - np.bincount(groups, noise) / squares).astype(np.float32)[:, None]
+        hands = unit(sums)
+        pairs, margins = _mutual_pairs(_against_the_others(hands) / np.sqrt(signal))
+        plausible = _beyond_shift(
+            pairs, hands / np.sqrt(signal), np.bincount(groups, shift) / sizes
+        )
+        taken = _how_many(margins[plausible], count, _FALSE_SHARE**strictness)
+        if not taken:
+            break
+        groups = groups_of(pairs[plausible][:taken], count)[groups]
+    return groups
+
+
+def _against_the_others(hands: np.ndarray) -> np.ndarray:
+    """Vectors whose dot product is the cosine of two `hands` under the metric of all the rest.
+
+    With H the hat matrix of the ridge, that is close to ``H_ab / sqrt(H_aa (1 - H_aa) H_bb
+    (1 - H_bb))``, by the formula of Sherman and Morrison.
+    """
+    from scipy.linalg import solve_triangular
+
+    scatter = (hands.T @ hands).astype(np.float64) + _RIDGE * np.eye(hands.shape[1])
+    root = np.linalg.cholesky(scatter).astype(np.float32)
+    whitened = solve_triangular(root, hands.T, lower=True).T
+    leverage = np.einsum("ij,ij->i", whitened, whitened)
+    return whitened / np.sqrt(leverage * (1 - leverage))[:, None]
+
+
+def _mutual_pairs(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Pairs [m, 2] that are each other's best, and their margins, the largest first.
+
+    A hand has about ``exp(-margin)`` strangers that are as near.
+    """
+    nearest, scores = nearest_pages(vectors, _RIVALS + 1)
+    ranks = np.arange(2, _RIVALS + 1)
+    # In an exponential tail, the gap after the kth largest value is on average 1 / k of its scale.
+    scale = max(np.mean(ranks * (scores[:, 1:-1] - scores[:, 2:])), 1e-6)
+    by_chance = np.mean(scores[:, 1:-1] + scale * np.log(ranks - 0.5), axis=1)
+    margins = (scores - (by_chance[:, None] + by_chance[nearest]) / 2) / scale
+    rows = np.arange(len(vectors))
+    best, margins = nearest[rows, margins.argmax(axis=1)], margins.max(axis=1)
+    first = np.flatnonzero((best[best] == rows) & (rows < best))
+    first = first[np.argsort(-margins[first], kind="stable")]
+    return np.column_stack([first, best[first]]), margins[first]
+
+
+def _beyond_shift(pairs: np.ndarray, agreeing: np.ndarray, foreseen: np.ndarray) -> np.ndarray:
+    """Flags. The only two writers of a script stand out for each other, and are no one hand."""
+    shown = np.maximum(agreeing @ agreeing.mean(axis=0), 0)
+    least = shown + _OVER_RARE_SHIFT * np.maximum(foreseen - shown, 0)
+    first, second = pairs.T
+    agreements = np.einsum("ij,ij->i", agreeing[first], agreeing[second])
+    return agreements >= np.sqrt(least[first] * least[second])
+
+
+def _how_many(margins: np.ndarray, hands: int, false_share: float) -> int:
+    """Benjamini and Hochberg's rule, where only hands that are left over can pair by chance."""
+    before = np.arange(len(margins))
+    by_chance = (hands - 2 * before) ** 2 / (2 * hands) * np.exp(-np.maximum(margins, -50))
+    return int(np.flatnonzero(by_chance <= false_share * (before + 1)).max(initial=-1)) + 1
