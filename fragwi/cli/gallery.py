@@ -26,7 +26,7 @@ _gallery_argument = click.argument("path", metavar="GALLERY")
 _skip_damaged_option = click.option(
     "--skip-damaged", is_flag=True, help="Name the damaged pages, and go on without them."
 )
-_PAGE_COLUMNS = ("path", "page", "writer", "region", "layout", "sha256")
+_PAGE_COLUMNS = ("path", "page", "writer", "region", "layout", "sha256", "omit")
 
 
 def _file_options(verb: str) -> options.Command:
@@ -89,15 +89,24 @@ def info(path: str, output_format: str) -> None:
 def list_(path: str, output_format: str, skip_damaged: bool) -> None:
     """List the pages of GALLERY."""
     from fragwi.gallery.upkeep import list_gallery
+    from fragwi.reading.regions import boxes_text
 
     records = _sound_pages(path).records if skip_damaged else list_gallery(path)
     rows = [
-        (r.name, r.number, r.writer, r.region and ",".join(map(str, r.region)), r.layout, r.sha256)
+        (
+            r.name,
+            r.number,
+            r.writer,
+            r.region and boxes_text([r.region]),
+            r.layout,
+            r.sha256,
+            boxes_text(r.omit),
+        )
         for r in records
     ]
     if output_format == "json":
         pages = [
-            dict(zip(_PAGE_COLUMNS, row, strict=True), region=record.region)
+            dict(zip(_PAGE_COLUMNS, row, strict=True), region=record.region, omit=record.omit)
             for row, record in zip(rows, records, strict=True)
         ]
         print_json({"pages": pages})

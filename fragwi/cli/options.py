@@ -56,8 +56,8 @@ layout_option = click.option(
 )
 
 
-def plot_option(picture: str) -> Command:
-    """`--plot`, whose file is checked before the work begins."""
+def plot_option(picture: str, name: str = "--plot") -> Command:
+    """An option whose file is checked before the work begins."""
 
     def check(_context: click.Context, _option: click.Parameter, path: Path | None) -> Path | None:
         if path:
@@ -67,7 +67,7 @@ def plot_option(picture: str) -> Command:
         return path
 
     return click.option(
-        "--plot",
+        name,
         type=click.Path(dir_okay=False, path_type=Path),
         metavar="FILE.png",
         callback=check,

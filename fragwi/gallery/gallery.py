@@ -219,12 +219,24 @@ class Gallery(EnrolledPages):
         listing = ListingOptions(None, use_layout, region).questioned(questioned)
         return search(self, listing, top=top, rerank=rerank, workers=workers)
 
-    def cluster(self, *, strictness: float = 1.0, workers: Workers = ALL_CORES) -> Grouping:
-        """Group the pages by writer, without being told how many there are or using labels.
+    def cluster(
+        self,
+        *,
+        strictness: float = 1.0,
+        keep_labels: bool | None = None,
+        workers: Workers = ALL_CORES,
+    ) -> Grouping:
+        """Group the pages by writer, without being told how many there are.
 
-        `strictness` scales the evidence that a join needs: 1.5 gives more and purer groups.
+        Parameters
+        ----------
+        strictness
+            Scales the evidence that a join needs: 1.5 gives more and purer groups.
+        keep_labels
+            Whether no two names are joined and none is split. By default that is so for a
+            gallery from a file, and for other pages unless every one has a label.
         """
-        return group_pages(self, strictness=strictness, workers=workers)
+        return group_pages(self, strictness=strictness, keep_labels=keep_labels, workers=workers)
 
 
 def opened(known: Known) -> Known:

@@ -10,11 +10,13 @@ from fragwi.backends.protocol import Encodings, Model
 from fragwi.encoding.pca import leading_eigenvectors
 from fragwi.errors import CaseError, SettingsError
 from fragwi.gallery.enrolled import EnrolledPages, describe
+from fragwi.matching import clustering
+from fragwi.matching.linkage import group_sums, in_order
 from fragwi.matching.relative_clustering import cluster_pages, whitened
 from fragwi.metrics.groups import adjusted_rand_index
-from fragwi.metrics.retrieval import writer_codes
 from fragwi.parallel import ALL_CORES, Workers
-from fragwi.reading.page import PageRecord
+from fragwi.reading.page import PageRecord, PageSource
+from fragwi.reading.regions import boxes_text
 
 _LEAST_PAGES = 3
 _LANDMARKS = 2000
@@ -29,16 +31,22 @@ class Grouping:
     ----------
     groups
         [n] each page's group, numbered from 1 with the largest first.
+    writers
+        The label of group 1, 2 and so on, or None; all are None unless `labels_kept`.
     affinities
         [n] each page's mean similarity to the rest of its group; NaN for a page that is alone.
     adjusted_rand_index
-        Agreement with the labels of the labelled pages, if two writers or more have some.
+        How far the groups that the writing alone gives agree with the labels of the labelled
+        pages, if two writers or more have some.
     vectors
-        [n, d] whitened unit vectors, whose dot products are those similarities.
+        [n, d] whose dot products are those similarities.
     """
 
     records: Sequence[PageRecord] = field(repr=False)
+    sources: Sequence[PageSource] = field(repr=False)
     groups: np.ndarray
+    writers: tuple[str | None, ...] = field(repr=False)
+    labels_kept: bool
     affinities: np.ndarray = field(repr=False)
     adjusted_rand_index: float | None
     vectors: np.ndarray = field(repr=False)
@@ -48,41 +56,95 @@ class Grouping:
         """The number of pages in group 1, 2 and so on."""
         return np.bincount(self.groups)[1:]
 
+    def rows(self, group: int) -> np.ndarray:
+        """The pages of a group, in their order."""
+        return np.flatnonzero(self.groups == group)
+
     def to_dict(self) -> dict[str, Any]:
-        """The pages by group, the most typical of each first."""
+        """The pages by group, and within it in their order."""
         return {
             "groups": len(self.sizes),
+            "labels_kept": self.labels_kept,
             "adjusted_rand_index": self.adjusted_rand_index,
-            "pages": [
-                {
-                    "group": int(self.groups[row]),
-                    **describe(self.records[row]),
-                    "affinity": None if np.isnan(value := self.affinities[row]) else float(value),
-                }
-                for row in np.lexsort((-self.affinities, self.groups)).tolist()
-            ],
+            "pages": list(map(self._page, np.argsort(self.groups, kind="stable").tolist())),
+        }
+
+    def _page(self, row: int) -> dict[str, Any]:
+        record, affinity = self.records[row], self.affinities[row]
+        part = {"region": [record.region] if record.region else [], "omit": record.omit}
+        return {
+            "group": int(self.groups[row]),
+            **describe(record),
+            "affinity": None if np.isnan(affinity) else float(affinity),
+            "group_writer": self.writers[self.groups[row] - 1],
+            **{name: boxes_text(boxes) for name, boxes in part.items() if boxes},
         }
 
 
 def group_pages(
-    gallery: EnrolledPages, *, strictness: float = 1.0, workers: Workers = ALL_CORES
+    gallery: EnrolledPages,
+    *,
+    strictness: float = 1.0,
+    keep_labels: bool | None = None,
+    workers: Workers = ALL_CORES,
 ) -> Grouping:
     """As `Gallery.cluster`."""
     if not 0 < strictness < np.inf:
         raise SettingsError(f"strictness must be a number above 0, not {strictness}.")
-    if len(gallery) < _LEAST_PAGES:
-        raise CaseError(f"Grouping needs at least {_LEAST_PAGES} pages, not {len(gallery)}.")
-    components = principal_components(gallery.model, gallery.encodings, workers)
+    found, vectors = _by_writing_alone(gallery, strictness, workers)
+    codes: dict[str | None, int] = {name: code for code, name in enumerate(gallery.writers)}
+    labels = np.array([codes.get(writer, -1) for writer in gallery.encodings.writers])
+    named = labels >= 0
+    agreement = adjusted_rand_index(found[named], labels[named]) if gallery.writers[1:] else None
+    if keep_labels is None:  # subfolders may be boxes, and keeping them would only list them
+        keep_labels = gallery.path is not None or not named.all()
+    if kept := bool(keep_labels and named.any()):
+        found = clustering.keep_labels(found, labels, vectors)
+    groups = np.argsort(np.argsort(-np.bincount(found), kind="stable"))[found]
+    pairs = zip(groups.tolist(), gallery.encodings.writers, strict=True)
+    names = {group: writer for group, writer in pairs if writer and kept}
+    return Grouping(
+        records=gallery.records,
+        sources=gallery.sources,
+        groups=groups + 1,
+        writers=tuple(map(names.get, range(groups.max() + 1))),
+        labels_kept=kept,
+        affinities=_affinities(vectors, groups),
+        adjusted_rand_index=agreement,
+        vectors=vectors,
+    )
+
+
+def _by_writing_alone(
+    gallery: EnrolledPages, strictness: float, workers: Workers
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each page's group in order of appearance, and vectors whose dot products compare pages."""
+    pages = gallery.encodings
+    if pages.traits is not None:
+        rows = np.arange(len(pages))
+        found = clustering.find_hands(
+            pages.vectors,
+            pages.noise,
+            pages.shift,
+            neighbours=np.column_stack([rows[:-1], rows[1:]]),
+            strictness=strictness,
+            workers=workers,
+        )
+        return found, pages.vectors / np.sqrt(1 - pages.noise)[:, None]
+    if len(pages) < _LEAST_PAGES:
+        raise CaseError(
+            f"Without the built-in population, grouping needs at least {_LEAST_PAGES} pages, "
+            f"not {len(pages)}."
+        )
+    components = principal_components(gallery.model, pages, workers)
     found = cluster_pages(components, strictness=strictness, workers=workers)
-    vectors = whitened(components)
-    sizes = np.bincount(found)
-    sums = np.zeros((len(sizes), vectors.shape[1]), np.float32)
-    np.add.at(sums, found, vectors)
-    totals = np.array([v @ (sums[group] - v) for v, group in zip(vectors, found, strict=True)])
-    affinities = totals / np.where(sizes > 1, sizes - 1, np.nan)[found]
-    groups = np.argsort(np.argsort(-sizes, kind="stable"))[found] + 1
-    agreement = _agreement(groups, gallery.encodings.writers) if gallery.writers[1:] else None
-    return Grouping(gallery.records, groups, affinities, agreement, vectors)
+    return in_order(found), whitened(components)
+
+
+def _affinities(vectors: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    sums, sizes = group_sums(vectors, groups), np.bincount(groups)
+    totals = np.array([v @ (sums[group] - v) for v, group in zip(vectors, groups, strict=True)])
+    return totals / np.where(sizes > 1, sizes - 1, np.nan)[groups]
 
 
 def principal_components(
@@ -114,8 +176,3 @@ def principal_components(
 
     list(workers.map(embed, range(0, len(pages), _PAGES_AT_ONCE), "Comparing pages"))
     return vectors
-
-
-def _agreement(groups: np.ndarray, writers: Sequence[str | None]) -> float:
-    labelled = np.array([writer is not None for writer in writers])
-    return adjusted_rand_index(groups[labelled], writer_codes(writers)[0][labelled])

@@ -73,11 +73,13 @@ class Picker:
         if row.cells.get("page") and not _is_single(Path(file), entries):
             numbers = row.numbers() or ()
             entries = [entry for entry in entries if entry.origin.page in numbers]
-        if region := row.region():
-            entries = [entry for entry in entries if entry.origin.region == region]
-        else:  # the whole page where that is enrolled, and otherwise each of its regions
-            whole = {_sheet(entry) for entry in entries if entry.origin.region is None}
-            entries = [e for e in entries if e.origin.region is None or _sheet(e) not in whole]
+        region, omit = row.selection()
+        # On each sheet, just that part if it is enrolled, and otherwise all that the row allows.
+        exact = {e for e in entries if (e.origin.region, e.origin.omit or ()) == (region, omit)}
+        settled = set(map(_sheet, exact))
+        loose = (e for e in entries if not omit and region in (None, e.origin.region))
+        named = exact.union(entry for entry in loose if _sheet(entry) not in settled)
+        entries = [entry for entry in entries if entry in named]
         # `gallery list` gives the hash, which tells two versions of one file apart.
         version = [entry for entry in entries if entry.origin.sha256 == row.cells.get("sha256")]
         return Picked(version or entries, f"no page for {row.where} ({row.cells['path']})")

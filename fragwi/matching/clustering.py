@@ -142,7 +142,7 @@ def _follow_order(
     together = np.mean(pairs[:, 0] == pairs[:, 1])
     by_chance = sizes @ (sizes - 1) / (count * (count - 1))
     # The arcsine gives a share the same variance, 1 / 4m, whatever its size.
-    excess = np.arcsin(np.sqrt(together)) - np.arcsin(np.sqrt(min(by_chance, 1)))
+    excess = np.arcsin(np.sqrt(together)) - np.arcsin(np.sqrt(np.minimum(by_chance, 1)))
     if 2 * np.sqrt(len(pairs)) * excess < _ORDER_DEVIATIONS:
         return groups
     borders, touches = np.unique(

@@ -11,7 +11,7 @@ from fragwi.parallel import ALL_CORES, Workers
 from fragwi.reading.page import PageRecord, PageSource, page_name
 from fragwi.reporting.figures import PLOT, save_figure
 from fragwi.reporting.report.sheets import NotShown, View, read_again
-from fragwi.reporting.text import printable
+from fragwi.reporting.text import shortened
 
 MOST_TILES = 180
 _COLUMNS = 6
@@ -50,7 +50,7 @@ def write_contact_sheet(
             axes.text(0.5, 0.5, picture, ha="center", fontsize=8, transform=axes.transAxes)
         else:
             axes.imshow(picture, cmap="gray", vmin=0, vmax=255)
-        caption = f"{_shortened(heading)}\n{_shortened(page_name(record))}"
+        caption = "\n".join(shortened(t, _CAPTION_LETTERS) for t in (heading, page_name(record)))
         axes.set_title(caption, fontsize=9, parse_math=False)
     save_figure(figure, Path(path))
     return len(tiles) - len(shown)
@@ -76,8 +76,3 @@ def _thumbnail(tile: _Tile) -> np.ndarray | str:
     except NotShown as reason:
         return str(reason)
     return View(page.pixels, np.eye(3)).at_most(_THUMBNAIL_PIXELS).pixels
-
-
-def _shortened(text: str) -> str:
-    text = printable(text)
-    return text if len(text) <= _CAPTION_LETTERS else f"{text[:14]}…{text[15 - _CAPTION_LETTERS :]}"

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from fragwi.encoding.vlad import unit
 from fragwi.gallery.grouping import Grouping
 from fragwi.matching.reranking import nearest_pages
 from fragwi.reporting.figures import PLOT, save_figure
@@ -22,7 +23,7 @@ def write_group_map(grouping: Grouping, path: str | os.PathLike[str]) -> None:
     PLOT.check(path)
     total = len(grouping.groups)
     rows = np.sort(np.random.default_rng(0).permutation(total)[:MOST_PAGES])
-    places, groups = map_places(grouping.vectors[rows]), grouping.groups[rows]
+    places, groups = map_places(unit(grouping.vectors[rows])), grouping.groups[rows]
     alone = grouping.sizes[groups - 1] == 1
     figure = Figure((12, 12), layout="constrained")
     axes = figure.add_subplot(xticks=[], yticks=[])
@@ -48,7 +49,8 @@ def map_places(vectors: np.ndarray) -> np.ndarray:
     from scipy.sparse import csr_array
     from sklearn.manifold import TSNE
 
-    count = len(vectors)
+    if (count := len(vectors)) < 3:
+        return np.eye(count, 2)
     nearest, cosines = nearest_pages(vectors, 3 * _PERPLEXITY + 1)
     # scikit-learn expects every page to be its own first neighbour.
     nearest = np.column_stack([np.arange(count), nearest])

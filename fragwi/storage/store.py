@@ -283,7 +283,7 @@ class Store:
         return self._entries_where("writer = CAST(? AS TEXT)", to_bytes(writer))
 
     def with_regions(self) -> list[Entry]:
-        return self._entries_where("instr(source, ?)", '"region":')
+        return self._entries_where("instr(source, ?) OR instr(source, ?)", '"region":', '"omit":')
 
     def labels(self) -> list[str]:
         query = "SELECT DISTINCT writer FROM pages WHERE writer NOT NULL"

@@ -59,15 +59,17 @@ def test_the_listing_of_a_gallery_restores_its_labels_when_the_files_are_gone(
     enrolled, folder, tmp_path, run_fragwi
 ):
     page = folder / "writer-000" / "page-1.png"
-    (parts := folder / "parts.csv").write_text(f'path,region\n{page},"0,0,500,200"\n')
+    (parts := folder / "parts.csv").write_text(
+        f'path,region,omit\n{page},"0,0,500,200"\n{page},,"0,0,99,99"'
+    )
     fragwi.enroll(enrolled, [parts, draw_page(9, lines=2, width=700)])
     label(enrolled, {"image 1": "=1+1"})
     before, listing = labels(enrolled), tmp_path / "listing.csv"
-    assert before[12:] == [None, "=1+1"]
+    assert before[12:] == [None, None, "=1+1"]
     listing.write_bytes(run_fragwi("gallery", "list", enrolled, "--format", "csv").stdout_bytes)
     label(enrolled, dict.fromkeys(list_gallery(enrolled), "nobody"))
     shutil.rmtree(folder)
-    assert len(label(enrolled, listing).changes) == 14
+    assert len(label(enrolled, listing).changes) == 15
     assert labels(enrolled) == before
     with pytest.raises(CaseError, match="same image is filed under two writers"):
         label(enrolled, {list_gallery(enrolled)[12]: "Ann"})
