@@ -124,8 +124,8 @@ class Entry(NamedTuple):
         origin = self.origin
         page = str(origin.path or origin.name), origin.page, self.label
         hashes = origin.sha256, self.fingerprint.decode()
-        limits = origin.region, origin.layout, origin.note
-        return PageRecord(*page, *hashes, *limits, omit=origin.omit or ())
+        omit = origin.omit or ()
+        return PageRecord(*page, *hashes, origin.region, origin.layout, origin.note, omit)
 
     def locate(self, folder: Path) -> tuple[PageRecord, PageSource]:
         """The record and the source, under the name that the page's file has now."""
