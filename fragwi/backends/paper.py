@@ -20,7 +20,7 @@ from fragwi.features.detectors import HESSIAN_THRESHOLD, find_keypoints
 from fragwi.features.excerpts import neighbouring_points
 from fragwi.features.fragments import Fragments
 from fragwi.features.keypoints import at_most, pixels_of
-from fragwi.features.parts import Part, find_parts, lines_of, rows_of
+from fragwi.features.parts import Part, Parts, rows_of
 from fragwi.geometry.ink import Step
 from fragwi.geometry.pose import USUAL_SIZE
 from fragwi.parallel import ALL_CORES, Workers, serial_blas

@@ -10,7 +10,7 @@ import numpy as np
 from fragwi.features.edge_fragments import View, cut_fragments
 from fragwi.features.edges import POINTS_TO_A_LETTER, Edges, find_edges, project, spread_sample
 from fragwi.features.excerpts import neighbouring_points
-from fragwi.features.parts import Part, find_parts, lines_of, rows_of
+from fragwi.features.parts import Part, Parts, rows_of
 from fragwi.features.uprightness import fit_up, lean, ways_up
 from fragwi.geometry.ink import Ink, Step
 from fragwi.geometry.pose import USUAL_SIZE

@@ -1,15 +1,22 @@
 """Divide writing into parts: a word or two of one line each."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import cv2
 import numpy as np
 
-from fragwi.geometry.lines import find_lines
+from fragwi.geometry.lines import line_numbers
+from fragwi.geometry.pose import USUAL_SIZE
+from fragwi.parallel.compiled import compiled
 
-_LETTERS = 8
+_MOST_LETTERS = 11.0
+_MOST_PARTS = 300  # on a very full page, parts grow instead
 _WIDE_GAP = 3  # in sizes of the writing: no part reaches across it
+# Lines show in a sample of the points, on a coarse grid. Lengths are in pixels of the usual size.
+_STRIDE = 10
+_GRAIN = 5
+_STROKE_HEIGHT = 1.4 * USUAL_SIZE
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,55 +41,117 @@ class Part:
     rows: np.ndarray = field(repr=False)
 
 
-def lines_of(points: np.ndarray, spacing: float) -> np.ndarray:
-    """The line of each of the level `points` [n, 2], or -1 on a stray mark.
+@dataclass(frozen=True, eq=False)
+class Parts:
+    """All the parts of a writing, line by line, as arrays.
 
-    Along a stroke, the points must be no more than `spacing` apart.
-    """
-    x, y = ((points - points.min(axis=0)) / (spacing / 2)).astype(np.intp).T + 1
-    mask = np.zeros((y.max() + 2, x.max() + 2), np.uint8)
-    mask[y, x] = 255
-    numbers = np.full(mask.shape, -1, np.int32)
-    lines = find_lines(cv2.dilate(mask, np.ones((3, 3), np.uint8)))
-    for number, line in enumerate(lines):
-        rows, columns = np.nonzero(line.mask)
-        numbers[rows + line.top, columns + line.left] = number
-    return numbers[y, x] if lines else np.zeros(len(points), np.int32)
-
-
-def find_parts(
-    lines: np.ndarray, along: np.ndarray, outlines: np.ndarray, amount: float
-) -> tuple[Part, ...]:
-    """Cut each line at gaps, into parts of about eight letters.
-
-    Parameters
+    Attributes
     ----------
-    lines, along
-        [n] each point's line or -1, and its place along the line in sizes of the writing.
-    outlines
-        [n, ..., 2] each point, or its corners, on the page as a viewer shows it.
-    amount
-        That of all the points together.
+    owners
+        [n] the part that each point lies in, or -1 on a stray mark.
+    lines, amounts
+        [p] as in `Part`.
+    spans
+        [p, 2] where each starts and ends along its line, in sizes of the writing.
     """
-    parts, letters = [], amount / len(lines)
-    for line in np.unique(lines[lines >= 0]).tolist():
-        own = np.flatnonzero(lines == line)
-        own = own[np.argsort(along[own], kind="stable")]
-        for run in np.split(own, np.flatnonzero(np.diff(along[own]) > _WIDE_GAP) + 1):
-            count = min(round(len(run) * letters / _LETTERS), len(run) // 2)
-            for rows in np.split(run, _cuts(np.diff(along[run]), count)):
-                hull = cv2.convexHull(outlines[rows].reshape(-1, 2).astype(np.float32))
-                parts.append(Part(hull.reshape(-1, 2), line, len(rows) * letters, np.sort(rows)))
-    return tuple(parts)
+
+    owners: np.ndarray
+    lines: np.ndarray
+    amounts: np.ndarray
+    spans: np.ndarray
+
+    @classmethod
+    def of_points(cls, points: np.ndarray, amount: float) -> "Parts":
+        """For level `points` [n, 2] on writing of the usual size, in the order of its outlines."""
+        leaders, strokes, followed = _lead_points(points, _STRIDE)
+        xs, ys = np.floor(points[leaders].T / _GRAIN).astype(np.intp)
+        lines = line_numbers(xs, ys, strokes, _STROKE_HEIGHT / _GRAIN) - 1
+        letters = np.bincount(followed) * (amount / len(points))
+        parts = cls.of_lines(lines, points[leaders, 0] / USUAL_SIZE, letters)
+        return replace(parts, owners=parts.owners[followed])
+
+    @classmethod
+    def of_lines(cls, lines: np.ndarray, along: np.ndarray, letters: np.ndarray) -> "Parts":
+        """Cut each line at its widest gaps.
+
+        Each argument is [n]: a point's line or -1, its place along the line in sizes of the
+        writing, and the amount that it stands for.
+        """
+        order = np.argsort(lines * (np.ptp(along) + 2.0 * _WIDE_GAP) + along)
+        order = order[np.count_nonzero(lines < 0) :]
+        gaps = np.diff(along[order], prepend=-np.inf)
+        gaps[1:][np.diff(lines[order]) > 0] = np.inf
+        most = max(_MOST_LETTERS, 1.5 * letters.sum() / _MOST_PARTS)
+        starts = _cut(gaps, np.append(0, letters[order].cumsum()), most)
+        owners = np.full(len(lines), -1)
+        owners[order] = starts.cumsum() - 1
+        numbers = np.unique(lines[order][starts], return_inverse=True)[1]
+        spans = np.column_stack([along[order[starts]], along[order[np.roll(starts, -1)]]])
+        return cls(owners, numbers, np.bincount(owners[order], letters[order]), spans)
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    @property
+    def gaps(self) -> np.ndarray:
+        """[p - 1] between each part and the next, in sizes; infinite at the end of a line."""
+        return np.where(np.diff(self.lines), np.inf, self.spans[1:, 0] - self.spans[:-1, 1])
+
+    def located(self, outlines: np.ndarray) -> tuple[Part, ...]:
+        """`outlines` [n, ..., 2] is each point, or its corners, on the page as a viewer shows it."""
+        order = np.argsort(self.owners, kind="stable")
+        ends = np.bincount(self.owners + 1).cumsum()
+        return tuple(
+            Part(hull_of(outlines[rows]), line, amount, rows)
+            for rows, line, amount in zip(
+                np.split(order, ends)[1:-1], self.lines.tolist(), self.amounts.tolist(), strict=True
+            )
+        )
 
 
-def _cuts(gaps: np.ndarray, count: int) -> list[int]:
-    """After the widest gap near each of the places that would make `count` equal pieces."""
-    step = len(gaps) / max(count, 1)
-    windows = [(int((n - 0.3) * step), int((n + 0.3) * step) + 1) for n in range(1, count)]
-    return sorted({start + int(gaps[start:stop].argmax()) + 1 for start, stop in windows})
+def hull_of(points: np.ndarray) -> np.ndarray:
+    """The convex polygon [m, 2] round `points` [..., 2]."""
+    return cv2.convexHull(points.reshape(-1, 2).astype(np.float32)).reshape(-1, 2)
 
 
 def rows_of(parts: Iterable[Part]) -> np.ndarray:
     """Sorted, each once."""
     return np.unique(np.concatenate([np.empty(0, np.intp), *(part.rows for part in parts)]))
+
+
+@compiled
+def _lead_points(points: np.ndarray, stride: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Every `stride`th point of each outline, the outline's number, and each point's leader."""
+    leaders, strokes = np.empty(len(points), np.intp), np.empty(len(points), np.intp)
+    followed = np.empty(len(points), np.intp)
+    count = stroke = 0
+    for at in range(len(points)):
+        step = abs(points[at, 0] - points[at - 1, 0]) + abs(points[at, 1] - points[at - 1, 1])
+        if at == 0 or step > _GRAIN or at - leaders[count - 1] == stride:
+            stroke += step > _GRAIN
+            leaders[count], strokes[count] = at, stroke
+            count += 1
+        followed[at] = count - 1
+    return leaders[:count], strokes[:count], followed
+
+
+@compiled
+def _cut(gaps: np.ndarray, letters_before: np.ndarray, most: float) -> np.ndarray:
+    """Where parts start: a stretch of more than `most` letters is cut at its widest gap."""
+    starts = gaps > _WIDE_GAP
+    first = 0
+    while first < len(gaps):
+        end = first + 1
+        while end < len(gaps) and not starts[end]:
+            end += 1
+        widest = first
+        if letters_before[end] - letters_before[first] > most:
+            for at in range(first + 1, end):
+                before = letters_before[at] - letters_before[first]
+                after = letters_before[end] - letters_before[at]
+                if min(before, after) > most / 4 and (widest == first or gaps[at] > gaps[widest]):
+                    widest = at
+        starts[widest] = True
+        if widest == first:
+            first = end
+    return starts

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from fragwi.parallel.compiled import compiled
+
 # Ridges are traced on a copy in which lines are this many pixels apart.
 _SPACING = 16
 # A stroke that lies this much on one line is given to it whole; others are cut between lines.
@@ -53,19 +55,26 @@ def find_lines(mask: np.ndarray) -> list[Line]:
     _, labels, stats, _ = cv2.connectedComponentsWithStats(mask)
     strokes = np.asarray(labels)[ys, xs]
     height = _stroke_height(stats[1:])
-    scale = min(_SPACING / _line_spacing(xs, ys, height), 1)
-    columns, rows = ((values - values.min()) * scale + _SPACING for values in (xs, ys))
-    cells = rows.astype(np.intp), columns.astype(np.intp)
-    density = _counts(*cells, margin=_SPACING)
-    ridges = _join(_trace_ridges(density))
-    owners = _nearest_ridge(ridges, density.shape)[cells]
-    owners = _keep_strokes_whole(owners, strokes)
-
+    owners = line_numbers(xs, ys, strokes, height)
     order = np.argsort(owners, kind="stable")
     groups = np.split(order, np.flatnonzero(np.diff(owners[order])) + 1)
     lines = [Line.of_pixels(xs[group], ys[group]) for group in groups if owners[group[0]]]
     # A blot or a stray stroke makes a ridge too, but is narrower or lower than a word.
     return [line for line in lines if np.all(line.mask.shape >= height * np.array([0.5, 1]))]
+
+
+def line_numbers(xs: np.ndarray, ys: np.ndarray, strokes: np.ndarray, height: float) -> np.ndarray:
+    """For each point of ink, its line counted from 1, or 0 where none is near.
+
+    Coordinates are whole numbers, and the points may be a sample. `strokes` numbers the connected
+    stroke that each lies on, and `height` is that of a typical stroke.
+    """
+    scale = min(_SPACING / _line_spacing(xs, ys, height), 1)
+    columns, rows = ((values - values.min()) * scale + _SPACING for values in (xs, ys))
+    cells = rows.astype(np.intp), columns.astype(np.intp)
+    density = _counts(*cells, margin=_SPACING)
+    ridges = _join(_trace_ridges(density))
+    return _keep_strokes_whole(_nearest_ridge(ridges, density.shape)[cells], strokes)
 
 
 def lines_within(mask: np.ndarray, polygons: Sequence[np.ndarray]) -> list[Line]:
@@ -125,13 +134,14 @@ def _trace_ridges(density: np.ndarray) -> list[np.ndarray]:
     typical = np.average(smeared[crest], weights=smeared[crest])
     crest &= smeared > 0.15 * typical
     _, labels = cv2.connectedComponents(crest.astype(np.uint8))
-    columns, rows = np.nonzero(labels.T)
-    order = np.argsort(labels[rows, columns], kind="stable")
-    points = np.column_stack([columns, rows])[order]
-    ridges = np.split(points, np.flatnonzero(np.diff(labels[rows, columns][order])) + 1)
-    weights = np.array([smeared[ridge[:, 1], ridge[:, 0]].sum() for ridge in ridges])
+    rows, columns = np.divmod(np.flatnonzero(crest), crest.shape[1])
+    numbers = np.asarray(labels)[rows, columns] - 1
+    points = np.column_stack([columns, rows])[np.lexsort((columns, numbers))]
+    starts = [0, *np.bincount(numbers).cumsum().tolist()]
+    weights = np.bincount(numbers, smeared[rows, columns])
     least = min(0.4 * _SPACING * typical, weights.max())
-    return [ridges[index] for index in np.argsort(-weights) if weights[index] >= least]
+    strong = np.argsort(-weights)[: np.count_nonzero(weights >= least)]
+    return [points[starts[index] : starts[index + 1]] for index in strong]
 
 
 def _join(ridges: list[np.ndarray]) -> list[np.ndarray]:
@@ -139,22 +149,33 @@ def _join(ridges: list[np.ndarray]) -> list[np.ndarray]:
     lines: list[np.ndarray] = []
     for ridge in ridges:
         for index in reversed(range(len(lines))):
-            line = lines[index]
-            gap = max(line[0, 0] - ridge[-1, 0], ridge[0, 0] - line[-1, 0])
-            beside = gap < 0 and len(ridge) < min(0.3 * len(line), 4 * _SPACING)
-            reach = (0.65 if beside else 0.5) * _SPACING
-            if gap < 4 * _SPACING and _rows_apart(line, ridge) < reach:
+            if _belong_together(line := lines[index], ridge):
                 beyond = (ridge[:, 0] < line[0, 0]) | (ridge[:, 0] > line[-1, 0])
                 joined = np.concatenate([lines.pop(index), ridge[beyond]])
                 ridge = joined[np.argsort(joined[:, 0], kind="stable")]
         lines.append(ridge)
-    return sorted(lines, key=lambda line: line[:, 1].mean())
+    return sorted(lines, key=lambda line: line[:, 1].sum() / len(line))
 
 
-def _rows_apart(first: np.ndarray, second: np.ndarray) -> float:
-    """The mean height between two ridges where they overlap, or else between their near ends."""
-    columns = np.linspace(max(first[0, 0], second[0, 0]), min(first[-1, 0], second[-1, 0]), 8)
-    return float(np.abs(np.interp(columns, *first.T) - np.interp(columns, *second.T)).mean())
+@compiled
+def _belong_together(line: np.ndarray, ridge: np.ndarray) -> bool:
+    """By the mean height between them where they overlap, or else between their near ends."""
+    left, right = max(line[0, 0], ridge[0, 0]), min(line[-1, 0], ridge[-1, 0])
+    beside = left < right and len(ridge) < min(0.3 * len(line), 4 * _SPACING)
+    apart = 0.0
+    for step in range(8):
+        column = left + (right - left) * step / 7
+        apart += abs(_row_at(line, column) - _row_at(ridge, column)) / 8
+    return left - right < 4 * _SPACING and apart < (0.65 if beside else 0.5) * _SPACING
+
+
+@compiled
+def _row_at(ridge: np.ndarray, column: float) -> float:
+    after = np.searchsorted(ridge[:, 0], column, side="right")
+    if after in (0, len(ridge)):
+        return float(ridge[min(after, len(ridge) - 1), 1])
+    share = (column - ridge[after - 1, 0]) / (ridge[after, 0] - ridge[after - 1, 0])
+    return ridge[after - 1, 1] + share * (ridge[after, 1] - ridge[after - 1, 1])
 
 
 def _nearest_ridge(ridges: list[np.ndarray], shape: tuple[int, ...]) -> np.ndarray:

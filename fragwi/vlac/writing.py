@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from fragwi.features.edges import Edges, project
-from fragwi.features.parts import Part, find_parts, rows_of
+from fragwi.features.parts import Part, Parts, rows_of
 from fragwi.geometry.ink import Ink, Step
 from fragwi.geometry.lines import Line
 from fragwi.vlac.characters import Characters, characters_at, ink_of, read_characters

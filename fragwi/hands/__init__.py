@@ -1,0 +1,1 @@
+"""Parts of pages, and which of them are in one hand."""
