@@ -13,6 +13,7 @@ _HOMES = {
     "Workers": "fragwi.parallel",
     "compare": "fragwi.casework.comparison",
     "enroll": "fragwi.gallery.enrolment",
+    "find_hands": "fragwi.casework.hands",
     "identify_case": "fragwi.casework.identification",
     "prepare_population": "fragwi.casework.population",
     "reproduce": "fragwi.casework.reproduction",
@@ -22,6 +23,7 @@ _HOMES = {
 if TYPE_CHECKING:
     from fragwi.backends.transformer import FragmentEncoder as FragmentEncoder
     from fragwi.casework.comparison import compare as compare
+    from fragwi.casework.hands import find_hands as find_hands
     from fragwi.casework.identification import identify_case as identify_case
     from fragwi.casework.population import prepare_population as prepare_population
     from fragwi.casework.population import validate_population as validate_population

@@ -22,13 +22,11 @@ from fragwi.features.fragments import Fragments
 from fragwi.features.keypoints import at_most, pixels_of
 from fragwi.features.parts import Part, Parts, rows_of
 from fragwi.geometry.ink import Step
-from fragwi.geometry.pose import USUAL_SIZE
 from fragwi.parallel import ALL_CORES, Workers, serial_blas
 from fragwi.reading.page import Page
 
 _LETTER_SIDE = 64  # at 300 dpi, writing touches about one such square for each letter
 _LEAST_KEYPOINTS = 10
-_KEYPOINT_SPACING = 12
 _GLIMPSE = (320, 96)  # half the width and height of the part looked at for handwriting
 _NEEDLESS_IN_A_GLIMPSE = ("noise", "specks")  # neither passes for writing
 _CODEBOOK_PIXELS = 1 << 24
@@ -62,8 +60,7 @@ class PaperWriting:
         """As everything in this preset, they take the page to be level and at about 300 dpi."""
         if self.unsuitable:
             return ()
-        lines = lines_of(self.points, _KEYPOINT_SPACING)
-        return find_parts(lines, self.points[:, 0] / USUAL_SIZE, self.points, self.amount)
+        return Parts.of_points(self.points.astype(np.float32), self.amount).located(self.points)
 
     def of_parts(self, parts: Sequence[Part]) -> "PaperWriting":
         rows = rows_of(parts)

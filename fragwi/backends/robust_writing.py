@@ -13,11 +13,9 @@ from fragwi.features.excerpts import neighbouring_points
 from fragwi.features.parts import Part, Parts, rows_of
 from fragwi.features.uprightness import fit_up, lean, ways_up
 from fragwi.geometry.ink import Ink, Step
-from fragwi.geometry.pose import USUAL_SIZE
 
 _MOST_POINTS = 40_000
 _LEAST_LETTERS = 2
-_LINE_GRAIN = 4
 _SCALES = (0.88, 1.0, 1.14)
 _SCALES_OF_WORDS = (0.76, 0.87, 1.0, 1.15, 1.32)
 _LETTERS_OF_WORDS = 20
@@ -115,9 +113,8 @@ class RobustWriting:
         if self.unsuitable:
             return ()
         edges = (self.whole or self).edges
-        lines, along = lines_of(edges.points, _LINE_GRAIN), edges.points[:, 0] / USUAL_SIZE
-        on_page = project(edges.points, edges.to_original)
-        return find_parts(lines, along, on_page, len(edges) / POINTS_TO_A_LETTER)
+        parts = Parts.of_points(edges.points, len(edges) / POINTS_TO_A_LETTER)
+        return parts.located(project(edges.points, edges.to_original))
 
     def of_parts(self, parts: Sequence[Part]) -> "RobustWriting":
         whole = self.whole or self

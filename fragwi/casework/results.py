@@ -5,6 +5,8 @@ from dataclasses import asdict, dataclass, field
 from statistics import fmean
 from typing import Any, overload
 
+import numpy as np
+
 from fragwi.backends.pipeline import ProcessedPage
 from fragwi.backends.protocol import Encodings, Model, Scorer
 from fragwi.casework.provenance import Provenance, place_of
@@ -12,6 +14,11 @@ from fragwi.evidence.findings import Basis, Distributions, Fit, Outcome
 from fragwi.evidence.verbal import verbal_sentence
 from fragwi.geometry.ink import Step
 from fragwi.reading.page import LeftOut, PageRecord, PageSource
+
+
+def polygon_list(polygon: np.ndarray) -> list[list[int]]:
+    """As JSON, in whole pixels."""
+    return np.rint(polygon).astype(int).tolist()
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,8 @@ from fragwi.version import __version__
 
 # Each is the function of that name in the module of that name.
 COMMANDS = (
-    *("demo", "identify", "compare", "inspect", "enroll", "search", "cluster", "gallery"),
-    *("prepare", "validate", "reproduce", "benchmark", "score", "sweep"),
+    *("demo", "identify", "compare", "hands", "inspect", "enroll", "search", "cluster"),
+    *("gallery", "prepare", "validate", "reproduce", "benchmark", "score", "sweep"),
 )
 
 

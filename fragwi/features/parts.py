@@ -98,7 +98,7 @@ class Parts:
         return np.where(np.diff(self.lines), np.inf, self.spans[1:, 0] - self.spans[:-1, 1])
 
     def located(self, outlines: np.ndarray) -> tuple[Part, ...]:
-        """`outlines` [n, ..., 2] is each point, or its corners, on the page as a viewer shows it."""
+        """`outlines` [n, ..., 2] is each point, or its corners, as a viewer shows the page."""
         order = np.argsort(self.owners, kind="stable")
         ends = np.bincount(self.owners + 1).cumsum()
         return tuple(

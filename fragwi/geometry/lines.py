@@ -171,7 +171,7 @@ def _belong_together(line: np.ndarray, ridge: np.ndarray) -> bool:
 
 @compiled
 def _row_at(ridge: np.ndarray, column: float) -> float:
-    after = np.searchsorted(ridge[:, 0], column, side="right")
+    after = int(np.searchsorted(ridge[:, 0], column, side="right"))
     if after in (0, len(ridge)):
         return float(ridge[min(after, len(ridge) - 1), 1])
     share = (column - ridge[after - 1, 0]) / (ridge[after, 0] - ridge[after - 1, 0])

@@ -1,14 +1,13 @@
 """Divide one page among its hands, with nothing to go by but the built-in population."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fragwi.hands.signs import Side, Signs, ink_colour
-from fragwi.hands.splitting import LEAST_LETTERS, Split, best_split
-from fragwi.hands.survey import Survey
 from fragwi.backends.robust_writing import RobustWriting
+from fragwi.hands.signs import Side, Signs, ink_colour
+from fragwi.hands.splitting import Split, best_split
+from fragwi.hands.survey import Survey
 from fragwi.reading.page import Page
 
 SURE = 0.5

@@ -65,7 +65,7 @@ class Signs(NamedTuple):
         return 0.5 + 0.5 * math.tanh(float(np.dot(self, _WEIGHTS)) / 2)
 
 
-_WEIGHTS = Signs(4.0, 4.0, -2.0, 0.0, -6.0, 0.5, 0.0, 3.0, 2.0)
+_WEIGHTS = Signs(4.0, 3.0, -2.0, -0.2, -8.0, 0.3, 0.0, 3.0, 2.0)
 
 
 def ink_colour(page: Page, ink: Ink) -> np.ndarray:

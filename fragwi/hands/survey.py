@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import cast
 
 import cv2
 import numpy as np
 
+from fragwi.backends.prior import Prior
 from fragwi.backends.protocol import Encoding
 from fragwi.backends.robust import RobustModel
 from fragwi.backends.robust_writing import RobustWriting
@@ -54,7 +56,7 @@ class Survey:
 
     @property
     def usual(self) -> np.ndarray:
-        metric = self.model.prior.metric
+        metric = cast(Prior, self.model.prior).metric
         return metric.directions[metric.shrinkage.argmax()]
 
     @cached_property

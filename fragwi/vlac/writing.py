@@ -73,7 +73,9 @@ class VlacWriting:
         across = self.turns % 2
         along = middles[:, across] / np.median(self.boxes[:, 3 - across])
         corners = self.boxes[:, None, :2] + self.boxes[:, None, 2:] * _CORNERS
-        return find_parts(np.argmax(depths, axis=1), along, corners, self.amount)
+        return Parts.of_lines(np.argmax(depths, axis=1), along, np.ones(len(along))).located(
+            corners
+        )
 
     def of_parts(self, parts: Sequence[Part]) -> "VlacWriting":
         taken = self._take(rows_of(parts))

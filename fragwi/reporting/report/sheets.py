@@ -67,14 +67,14 @@ class View:
         """The part that holds the boxes, with a margin in shares of its longer side."""
         edges = self.edges(boxes)
         start, end = edges[:, :2].min(axis=0), edges[:, 2:].max(axis=0)
-        spare, size = margin * (end - start).max(), np.array(self.pixels.shape[::-1])
+        spare, size = margin * (end - start).max(), np.array(self.pixels.shape[1::-1])
         left, top = np.clip(start - spare, 0, size - 1).astype(int)
         right, bottom = np.clip(end + spare, (left + 1, top + 1), size).astype(int)
         shift = np.array([[1, 0, -left], [0, 1, -top], [0, 0, 1]])
         return View(self.pixels[top:bottom, left:right], shift @ self.from_original)
 
     def at_most(self, side: int) -> "View":
-        size = np.array(self.pixels.shape[::-1])
+        size = np.array(self.pixels.shape[1::-1])
         width, height = np.maximum(np.rint(size * min(side / size.max(), 1)), 1).astype(int)
         smaller = cv2.resize(self.pixels, (width, height), interpolation=cv2.INTER_AREA)
         return View(smaller, np.diag([width / size[0], height / size[1], 1]) @ self.from_original)

@@ -1,0 +1,134 @@
+"""Find who wrote which part, within pages and along them."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import cast
+
+from fragwi.backends.protocol import Encoding, Model
+from fragwi.backends.robust import RobustBackend
+from fragwi.casework.case import Asked, Case
+from fragwi.casework.hand_results import Hand, HandPart, Hands, PageHands
+from fragwi.casework.opening import open_case
+from fragwi.casework.results import ExaminedPage
+from fragwi.errors import ReadError, SettingsError
+from fragwi.gallery.gallery import Known
+from fragwi.gallery.questioning import notes_on
+from fragwi.hands.following import Sighting, follow_hands
+from fragwi.hands.pages import as_read_by, divide_page
+from fragwi.hands.passages import Passage
+from fragwi.parallel import ALL_CORES, Workers, serial_blas
+from fragwi.reading import Pages, read_page
+from fragwi.reading.listing import error_of
+from fragwi.reading.options import ListingOptions
+from fragwi.reading.page import LeftOut, PageSource
+from fragwi.reading.regions import Regions
+
+
+@dataclass(frozen=True, eq=False)
+class _Seen:
+    """What is kept of a page: for each of its hands a sighting, and its question to the case."""
+
+    examined: ExaminedPage
+    passages: tuple[Passage, ...]
+    sightings: list[Sighting]
+    asked: list[Asked]
+
+
+def find_hands(
+    pages: Pages,
+    known: "Known | None" = None,
+    *,
+    reference: "Known | None" = None,
+    top: int = 5,
+    region: Regions | None = None,
+    writer_pattern: str | None = None,
+    use_layout: bool = True,
+    workers: Workers = ALL_CORES,
+) -> Hands:
+    """Divide each page among its hands, and follow those through the pages.
+
+    One page is enough. Time and memory grow in step with the pages.
+
+    Parameters
+    ----------
+    pages
+        In the order of the book. Their labels play no part.
+    known, reference, top, writer_pattern
+        As for `identify_case`, to weigh each hand against known writers. They do not change how
+        the pages are divided.
+    region
+        The part of each page to use: left, top, width and height.
+
+    Raises
+    ------
+    ReadError
+        If no page can be read. Otherwise those that cannot are in ``unreadable``.
+    """
+    if top < 1:
+        raise SettingsError(f"top must be at least 1, not {top}.")
+    if known is None and reference is not None:
+        raise SettingsError("A reference population is of no use without known writers.")
+    options = ListingOptions(writer_pattern, use_layout, region)
+    if not (listing := options.questioned(pages)).sources:
+        raise error_of(listing.unreadable)
+    model = cast(Model, RobustBackend().ready_model())
+    case = None if known is None else open_case(known, reference, options, workers=workers)
+    with serial_blas():
+        look = partial(_look_at, model, case)
+        with closing(workers.map(look, listing.sources, "Finding hands", pure=True)) as looked:
+            read = list(looked)
+        unreadable = (*listing.unreadable, *(page for page in read if isinstance(page, LeftOut)))
+        if not (seen := [page for page in read if isinstance(page, _Seen)]):
+            raise error_of(unreadable)
+        divided, hands = _follow(seen, case, top, workers)
+    inputs = [listing, case.known, case.population] if case else [listing]
+    notes = notes_on(case.known.model if case else model, inputs, [p.record for p in divided])
+    found = Hands(divided, hands, unreadable, notes=notes)
+    return replace(found, skipped=case.known.skipped, basis=case.basis) if case else found
+
+
+def _look_at(model: Model, case: Case | None, source: PageSource) -> _Seen | LeftOut:
+    try:
+        page = read_page(source)
+    except ReadError as error:
+        return LeftOut.of(source, str(error))
+    divided = divide_page(model, page, outlined=True)
+    examined = ExaminedPage.of(divided.main, source)
+    if examined.unsuitable:
+        return _Seen(examined, (), [], [])
+    sightings = [Sighting(cast(Encoding, h.page.encoding), h.confidence) for h in divided.hands]
+    amount = sum(sighting.encoding.amount for sighting in sightings)
+    asked = []
+    if case:
+        asked = [case.examine(own, source) for own in as_read_by(case.known.model, page, divided)]
+    return _Seen(replace(examined, amount=amount), divided.passages, sightings, asked)
+
+
+def _follow(
+    seen: Sequence[_Seen], case: Case | None, top: int, workers: Workers
+) -> tuple[tuple[PageHands, ...], tuple[Hand, ...]]:
+    followed = follow_hands([page.sightings for page in seen], workers)
+    numbers: dict[int, int] = {}
+    pages, asked, written = [], defaultdict(list), defaultdict(list)
+    for place, (page, own) in enumerate(zip(seen, followed, strict=True)):
+        parts = []
+        for passage in page.passages:
+            if passage.share is not None:
+                hand, confidence = own[passage.share]
+                number = numbers.setdefault(hand, len(numbers) + 1)
+                extent = passage.polygon, passage.amount, passage.lines
+                parts.append(HandPart(number, *extent, confidence))
+                written[number].append((place, passage.amount))
+        for (hand, _), question in zip(own, page.asked, strict=False):
+            asked[numbers.get(hand)].append(question)
+        too_small = tuple(each.polygon for each in page.passages if each.share is None)
+        pages.append(PageHands(page.examined, tuple(parts), too_small))
+    hands = []
+    for number, extents in written.items():
+        places, amounts = zip(*extents, strict=True)
+        result = case.result(list(case.scored(iter(asked[number]))), top) if case else None
+        hands.append(Hand(number, sum(amounts), tuple(dict.fromkeys(places)), result))
+    return tuple(pages), tuple(hands)

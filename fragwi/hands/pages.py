@@ -1,0 +1,117 @@
+"""Read a page hand by hand."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import cast
+
+import cv2
+import numpy as np
+
+from fragwi.backends.pipeline import ProcessedPage
+from fragwi.backends.protocol import Model, Writing, gives_traits
+from fragwi.backends.robust import RobustModel
+from fragwi.backends.robust_writing import RobustWriting
+from fragwi.cleaning.clean import find_ink
+from fragwi.errors import ReadError
+from fragwi.geometry.ink import Step
+from fragwi.hands.division import SURE, divide
+from fragwi.hands.passages import Passage, find_passages, lines_text
+from fragwi.hands.splitting import LEAST_LETTERS
+from fragwi.hands.survey import Survey
+from fragwi.reading import read_page
+from fragwi.reading.page import LeftOut, Page, PageSource
+
+
+@dataclass(frozen=True, eq=False)
+class HandOnPage:
+    """One hand's writing, as if it were a `page` of its own, and the `passages` that it fills.
+
+    `confidence` is the probability that it is one hand, and not that of the rest of the page.
+    """
+
+    page: ProcessedPage
+    confidence: float = 1.0
+    passages: tuple[Passage, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class DividedPage:
+    """A page's `hands`, from the one that wrote most. An unsuitable page counts as one.
+
+    `passages` holds those of all of them and those too small to judge, in reading order.
+    """
+
+    hands: tuple[HandOnPage, ...]
+    passages: tuple[Passage, ...] = ()
+
+    @property
+    def main(self) -> ProcessedPage:
+        return self.hands[0].page
+
+
+def read_hands(model: Model, source: PageSource) -> DividedPage | LeftOut:
+    try:
+        return divide_page(model, read_page(source))
+    except ReadError as error:
+        return LeftOut.of(source, str(error))
+
+
+def divide_page(
+    model: Model, page: Page, *, outlined: bool = False, least: float = SURE
+) -> DividedPage:
+    """A model that does not rest on the built-in population takes a page to be in one hand.
+
+    Parameters
+    ----------
+    outlined
+        Whether a page in one hand gets its passages too.
+    least
+        The probability of a second hand from which the page is divided.
+    """
+    if not gives_traits(model):
+        return _undivided(model, page, model.backend.extract(page))
+    model = cast(RobustModel, model)
+    ink = find_ink(page, skip=model.backend.skip)
+    writing = RobustWriting.of(ink, skip=model.backend.skip)
+    if writing.unsuitable or (writing.amount < 3 * LEAST_LETTERS and not outlined):
+        return _undivided(model, page, writing)
+    survey = Survey.of(model, ink, writing)
+    shares, passages = divide(page, survey, least), []
+    if outlined or len(shares) > 1:
+        passages = find_passages(survey, [share.parts for share in shares])
+    hands = []
+    for place, share in enumerate(shares):
+        own = tuple(passage for passage in passages if passage.share == place)
+        writing, encoding = share.side.writing, share.side.encoding
+        steps = writing.steps + encoding.steps
+        if len(shares) > 1:
+            others = [passage for passage in passages if passage.share not in (None, place)]
+            steps += (Step("hands", f"left out another hand in {lines_text(others)}"),)
+        read = ProcessedPage(page.record, steps, None, writing, encoding)
+        hands.append(HandOnPage(read, share.confidence, own))
+    return DividedPage(tuple(hands), tuple(passages))
+
+
+def as_read_by(model: Model, page: Page, divided: DividedPage) -> list[ProcessedPage]:
+    """The hands that one model has found on the page, as another `model` reads each."""
+    writing = model.backend.extract(page)
+    if len(divided.hands) == 1 or writing.unsuitable:
+        return [_undivided(model, page, writing).main] * len(divided.hands)
+    places = [_share_at(part.polygon.mean(axis=0), divided.passages) for part in writing.parts]
+    owned = list(zip(writing.parts, places, strict=True))
+    pieces = ([part for part, at in owned if at == place] for place in range(len(divided.hands)))
+    return [_undivided(model, page, writing.of_parts(parts)).main for parts in pieces]
+
+
+def _share_at(point: np.ndarray, passages: Sequence[Passage]) -> int | None:
+    depths = [cv2.pointPolygonTest(each.polygon, point.tolist(), True) for each in passages]
+    return passages[int(np.argmax(depths))].share
+
+
+def _undivided(model: Model, page: Page, writing: Writing) -> DividedPage:
+    read = ProcessedPage(page.record, writing.steps, writing.unsuitable)
+    if not writing.unsuitable:
+        encoding = model.encode(writing)
+        steps = writing.steps + encoding.steps
+        read = replace(read, steps=steps, writing=writing, encoding=encoding)
+    return DividedPage((HandOnPage(read),))
