@@ -38,13 +38,18 @@ def main() -> None:
     cv2.setNumThreads(1)
     sources = list_pages(arguments.pages).sources[:: arguments.every]
     pages = [read_page(source).pixels for source in sources]
+    crumbs = {
+        "dithered": damage.dithered,
+        "halftone screen": damage.screened,
+        "carbon copy": damage.carbon_copied,
+    }
     photographs = {
         "photograph, dark desk": damage.photographed,
         "photograph, wooden desk": partial(damage.photographed, desk=120, texture=25),
     }
     print(f"| Damage ({len(pages)} pages) | Mean overlap | Worst | Unsuitable | Median CPU ms |")
     print("| --- | --- | --- | --- | --- |")
-    for name, change in ({"none": np.copy} | damage.DAMAGE | photographs).items():
+    for name, change in ({"none": np.copy} | damage.DAMAGE | crumbs | photographs).items():
         rows = [measure(page, change, name in photographs) for page in pages]
         overlap, seconds, refused = np.transpose(rows)
         print(

@@ -28,7 +28,7 @@ from fragwi.reading.page import Page
 _LETTER_SIDE = 64  # at 300 dpi, writing touches about one such square for each letter
 _LEAST_KEYPOINTS = 10
 _GLIMPSE = (320, 96)  # half the width and height of the part looked at for handwriting
-_NEEDLESS_IN_A_GLIMPSE = ("noise", "specks")  # neither passes for writing
+_NEEDLESS_IN_A_GLIMPSE = ("grain", "noise")  # they only restore writing, which the whole page gets
 _CODEBOOK_PIXELS = 1 << 24
 _CODEBOOK_SAMPLE = 16_000
 _LEAST_TO_A_CLUSTER = 4

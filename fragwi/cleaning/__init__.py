@@ -1,4 +1,4 @@
 """A page becomes ink."""
 
-REVISION = 1
+REVISION = 2
 """Raised by a release that finds other ink on the same page. Galleries and results record it."""

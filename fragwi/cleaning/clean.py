@@ -11,16 +11,22 @@ from fragwi.cleaning.ruling.crossings import erase_rules
 from fragwi.cleaning.ruling.dots import find_dots
 from fragwi.cleaning.ruling.rules import find_rules
 from fragwi.cleaning.sieve import Sieve
-from fragwi.cleaning.sifting import clutter, faint
-from fragwi.cleaning.sifting.printed import find_print
+from fragwi.cleaning.sifting import faint
+from fragwi.cleaning.sifting.dyes import find_seams
+from fragwi.cleaning.sifting.network import KINDS
+from fragwi.cleaning.sifting.specks import find_specks
 from fragwi.cleaning.sifting.suitability import why_unsuitable
+from fragwi.cleaning.sifting.verdicts import DETAILS, sift
 from fragwi.geometry.ink import Ink
 from fragwi.geometry.marks import weighted_quantile
 from fragwi.reading.page import Page
 
-_SMALLEST = 16
+_SMALLEST = 16  # pixels: no letter can be read in fewer
+_BLACK = 32  # the lightest grey of a page scanned with the lid open or the lamp off
+_ENOUGH_TO_MISLEAD = 0.25  # removed ink, as a share of that kept, that can set a threshold
 STEPS = (
     "layout",
+    "grain",
     "noise",
     "negative",
     "border",
@@ -29,12 +35,12 @@ STEPS = (
     "light",
     "ruling",
     "dots",
-    "print",
-    "show-through",
-    "blots",
-    "specks",
+    "colour",
+    *KINDS[1:],
 )
 """The steps that `find_ink` may record, in their order. Each can be skipped."""
+_PENCIL_BESIDE_BLACK = 0.55  # of the pencil's level: ink, though a black rule sets the local peak
+_HALO = 1.5  # times the reach of a peak: how far a paler threshold widens black letters
 
 
 def find_ink(page: Page, *, skip: Collection[str] = (), trace: bool = False) -> Ink:
@@ -55,52 +61,63 @@ def find_ink(page: Page, *, skip: Collection[str] = (), trace: bool = False) -> 
     if min(page.pixels.shape) < _SMALLEST:
         reason = f"The page is less than {_SMALLEST} pixels high or wide."
         return Ink(np.zeros_like(page.pixels), page.to_original, unsuitable=reason)
-    separated = separate(page.pixels, page.text_mask, skip)
-    sieve = Sieve(separated.mask, trace)
-    dark = sieve.marks.runs
-    sieve = _look_again(separated, _sift(sieve, separated, skip), dark, skip)
+    separated, sieve = find_candidates(page, skip, trace)
+    sift(sieve, separated, skip)
+    sieve = _look_again(separated, sieve, skip)
     unsuitable = why_unsuitable(sieve.marks, sieve.taken)
-    if unsuitable and separated.pixels[::8, ::8].max() < 32:
+    if unsuitable and separated.pixels[::8, ::8].max() < _BLACK:
         unsuitable = "The page is black."
     return Ink(
         sieve.mask,
         page.to_original @ separated.to_page,
-        (*separated.steps, *sieve.steps),
+        (*separated.steps, *sorted(sieve.steps, key=lambda step: STEPS.index(step.name))),
         unsuitable,
         separated.left_out() | sieve.removed if trace else {},
-        sieve.marks.runs,
+        sieve.marks,
     )
 
 
-def _sift(sieve: Sieve, page: Separation, skip: Collection[str]) -> Sieve:
-    removals = (_remove_ruling, _remove_print, _remove_show_through, _remove_blots, _remove_specks)
-    for remove in removals:
-        if len(sieve.marks):
-            remove(sieve, page, skip)
+def find_candidates(
+    page: Page, skip: Collection[str] = (), trace: bool = False
+) -> tuple[Separation, Sieve]:
+    """All that may be writing: the page's ink without its ruling and its smallest specks."""
+    separated = separate(page, skip)
+    return separated, _without_ruling(Sieve(separated.mask, trace), separated, skip)
+
+
+def _without_ruling(sieve: Sieve, page: Separation, skip: Collection[str]) -> Sieve:
+    if len(sieve.marks):
+        _remove_ruling(sieve, page, skip)
+    if "colour" not in skip and page.colour is not None and page.darkness and len(sieve.marks):
+        seams = find_seams(page.colour, page.zoom, sieve.mask, sieve.marks)
+        if seams is not None:
+            sieve.replace(
+                "colour", cv2.subtract(sieve.mask, seams), "parted the ink from other colours"
+            )
+    if "specks" not in skip:
+        sieve.drop("specks", find_specks(sieve.marks), DETAILS["specks"])
     return sieve
 
 
-def _look_again(page: Separation, first: Sieve, dark: np.ndarray, skip: Collection[str]) -> Sieve:
-    """Black print or ruling may have set a threshold that pencil between them does not reach.
-
-    `dark` holds the runs of all that the first threshold let through.
-    """
-    taken = sum(first.taken.get(name, 0) for name in ("ruling", "dots", "print", "blots"))
-    if not page.darkness or taken < 0.25 * first.marks.area.sum():
+def _look_again(page: Separation, first: Sieve, skip: Collection[str]) -> Sieve:
+    """Black print or ruling may have set a threshold that pencil between them does not reach."""
+    kept = first.marks
+    if not page.darkness or sum(first.taken.values()) < _ENOUGH_TO_MISLEAD * kept.area.sum():
         return first
-    if len(first.marks):
-        own = weighted_quantile(page.darkness.of_marks(first.marks), first.marks.area)
-        if own > 0.7 * page.level and not why_unsuitable(first.marks, first.taken):
+    if len(kept):
+        own = weighted_quantile(page.darkness.of_marks(kept), kept.area)
+        if own > faint.AS_DARK * page.level and not why_unsuitable(kept, first.taken):
             return first
-    level = faint.paler_level(page.darkness, page.level, dark)
+    level = faint.paler_level(page.darkness, page.level, first.all_runs)
     if not level:
         return first
     page.level = level
-    second = Sieve(page.darkness.above_half_peak(level, most=0.55), first.trace)
+    second = Sieve(page.darkness.above_half_peak(level, most=_PENCIL_BESIDE_BLACK), first.trace)
     if "print" in first.removed:  # at this threshold its letters run together
-        halo = cv2.dilate(first.removed["print"], square(page.darkness.reach * 1.5))
+        halo = cv2.dilate(first.removed["print"], square(page.darkness.reach * _HALO))
         second.replace("print", cv2.subtract(second.mask, halo), first.details["print"])
-    return _sift(second, page, skip)
+    sift(_without_ruling(second, page, skip), page, skip)
+    return second
 
 
 def _remove_ruling(sieve: Sieve, page: Separation, skip: Collection[str]) -> None:
@@ -113,45 +130,6 @@ def _remove_ruling(sieve: Sieve, page: Separation, skip: Collection[str]) -> Non
     if "dots" not in skip:
         found = dots.among(sieve.marks)
         sieve.drop("dots", found, f"removed {_count(found.sum(), 'evenly spaced dot')}")
-
-
-def _remove_print(sieve: Sieve, page: Separation, skip: Collection[str]) -> None:
-    if "print" not in skip:
-        printed = find_print(sieve.marks)
-        sieve.drop("print", printed, f"removed {_count(printed.sum(), 'printed mark')}")
-
-
-def _remove_show_through(sieve: Sieve, page: Separation, skip: Collection[str]) -> None:
-    if "show-through" in skip or not page.darkness:
-        return
-    pale, reach = faint.find_show_through(sieve.marks, page.darkness, page.level)
-    detail = f"removed {_count(pale.sum(), 'mark')} far paler than the ink"
-    sieve.drop("show-through", pale, detail)
-    if reach:
-        darker = cv2.threshold(page.darkness.values, reach, 255, cv2.THRESH_BINARY)[1]
-        sieve.replace("show-through", sieve.mask & darker, detail)
-
-
-def _remove_blots(sieve: Sieve, page: Separation, skip: Collection[str]) -> None:
-    if "blots" in skip:
-        return
-    detail = "removed blots, pictures or edges"
-    if (solids := clutter.find_solids(sieve.mask, sieve.marks.pen)) is not None:
-        sieve.replace("blots", cv2.subtract(sieve.mask, solids), detail)
-    if page.darkness and len(sieve.marks):
-        painted = clutter.find_paintings(sieve.marks, page.darkness.paper, sieve.mask.shape)
-        # If it holds most of the ink, the island is a dark slip of paper.
-        if sieve.marks.area[painted].sum() < sieve.marks.area[~painted].sum() + sieve.taken.get(
-            "print", 0
-        ):
-            sieve.drop("blots", painted, detail)
-    sieve.drop("blots", clutter.find_shapes(sieve.marks), detail)
-
-
-def _remove_specks(sieve: Sieve, page: Separation, skip: Collection[str]) -> None:
-    if "specks" not in skip:
-        specks = clutter.find_specks(sieve.marks, sieve.mask.size)
-        sieve.drop("specks", specks, f"removed {_count(specks.sum(), 'speck')}")
 
 
 def _count(number: int | np.integer, thing: str) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 
 from fragwi.geometry.ink import Step
 from fragwi.geometry.marks import Marks, find_marks
+from fragwi.geometry.runs import fill_runs
 
 
 @dataclass(eq=False)
@@ -15,6 +16,8 @@ class Sieve:
 
     Attributes
     ----------
+    all_runs
+        The runs of the mask as it was at first.
     taken
         How many pixels each step removed.
     removed
@@ -24,12 +27,14 @@ class Sieve:
     mask: np.ndarray
     trace: bool
     marks: Marks = field(init=False)
+    all_runs: np.ndarray = field(init=False)
     details: dict[str, str] = field(default_factory=dict)
     taken: dict[str, float] = field(default_factory=dict)
     removed: dict[str, np.ndarray] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.marks = find_marks(self.mask)
+        self.all_runs = self.marks.runs
 
     @property
     def steps(self) -> list[Step]:
@@ -37,14 +42,16 @@ class Sieve:
 
     def drop(self, name: str, chosen: np.ndarray, detail: str) -> None:
         """Remove the marks where `chosen` is true."""
-        if not chosen.any():
-            return
-        pixels = self.marks.pixels(chosen)
-        self.mask[pixels] = 0
-        self.marks = self.marks.without(chosen)
-        self._record(name, detail, len(pixels[0]))
+        if chosen.any():
+            self.erase(name, self.marks.runs.compress(chosen[self.marks.owners], axis=1), detail)
+            self.marks = self.marks.without(chosen)
+
+    def erase(self, name: str, runs: np.ndarray, detail: str) -> None:
+        """Remove these runs from the mask. The caller brings `marks` up to date."""
+        fill_runs(self.mask, runs, 0)
+        self._record(name, detail, (runs[2] - runs[1]).sum())
         if name in self.removed:
-            self.removed[name][pixels] = 255
+            fill_runs(self.removed[name], runs, 255)
 
     def replace(self, name: str, mask: np.ndarray, detail: str) -> None:
         """Go on with `mask`, which is the present one less some pixels."""

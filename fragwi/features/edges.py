@@ -96,7 +96,7 @@ def _step_across(point: np.ndarray, matrix: np.ndarray) -> np.ndarray:
 
 def find_edges(ink: Ink, *, skip: Collection[str] = ()) -> tuple[Edges, tuple[Step, ...]]:
     """The edges of the ink, and what was done to bring them to the usual pose."""
-    outlines = Outlines.trace(ink.runs)
+    outlines = Outlines.along(*ink.contours)
     if not len(outlines.points):
         return Edges(outlines.points, np.empty(0, np.float32), ink.to_original), ()
     pose = measure_pose(outlines, skip=skip)

@@ -1,4 +1,4 @@
-"""The contours of a mask, as OpenCV's `findContours` lists them, but in one array.
+"""The contours of a mask, as OpenCV's `findContours` follows them, but in one array.
 
 Suzuki and Abe's border following, started from the ends of runs so that the paper is not searched.
 That takes less than half of OpenCV's time.
@@ -6,7 +6,6 @@ That takes less than half of OpenCV's time.
 
 import numpy as np
 
-from fragwi.geometry.runs import ranges
 from fragwi.parallel.compiled import compiled
 
 # Anticlockwise from the east.
@@ -15,16 +14,36 @@ _DOWN = np.array([0, -1, -1, -1, 0, 1, 1, 1])
 _LEFT_DONE, _RIGHT_DONE = 2, 4
 
 
-def trace_contours(runs: np.ndarray, *, least: int = 1) -> tuple[np.ndarray, np.ndarray]:
-    """Points [n, 2] of all contours of `least` pixels or more, and where each starts, and n."""
+def trace_contours(runs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Points [n, 2] of all contours, from the top down, and where each starts, and n."""
     runs = runs + 1  # within a frame of paper
     sheet = np.zeros((runs[0].max(initial=0) + 2, runs[2].max(initial=0) + 1), np.uint8)
     # Each step passes the end of a run, or the top or bottom of a pixel.
     room = int(2 * (runs[2] - runs[1]).sum()) + 2 * runs.shape[1]
     points, starts = np.empty((room, 2), np.float32), np.zeros(2 * runs.shape[1] + 1, np.int64)
-    count = _follow(sheet.ravel(), _ACROSS + _DOWN * sheet.shape[1], runs, least, points, starts)
-    backwards = starts[count::-1]
-    return points.take(ranges(backwards[1:], backwards[:-1]), axis=0), starts[count] - backwards
+    count = _follow(sheet.ravel(), _ACROSS + _DOWN * sheet.shape[1], runs, points, starts)
+    return points[: starts[count]], starts[: count + 1]
+
+
+def pick_contours(
+    points: np.ndarray, starts: np.ndarray, chosen: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The `chosen` contours (indices), in that order."""
+    picked = np.zeros(len(chosen) + 1, np.int64)
+    np.cumsum(np.diff(starts)[chosen], out=picked[1:])
+    own = np.empty((picked[-1], 2), np.float32)
+    _copy_stretches(points.reshape(-1), 2 * starts[chosen], 2 * picked, own.reshape(-1))
+    return own, picked
+
+
+@compiled
+def _copy_stretches(
+    source: np.ndarray, firsts: np.ndarray, starts: np.ndarray, copy: np.ndarray
+) -> None:
+    for stretch in range(len(firsts)):
+        theirs, ours = source[firsts[stretch] :], copy[starts[stretch] : starts[stretch + 1]]
+        for at in range(len(ours)):
+            ours[at] = theirs[at]
 
 
 @compiled
@@ -32,7 +51,6 @@ def _follow(
     sheet: np.ndarray,
     offsets: np.ndarray,
     runs: np.ndarray,
-    least: int,
     points: np.ndarray,
     starts: np.ndarray,
 ) -> int:
@@ -65,8 +83,6 @@ def _follow(
             if (place == last and following == first) or not sheet[last]:
                 break
             place, x, y, way = following, x + _ACROSS[way], y + _DOWN[way], (way + 4) & 7
-        if filled - starts[count] >= least:
-            count += 1
-            starts[count] = filled
-        filled = starts[count]
+        count += 1
+        starts[count] = filled
     return count

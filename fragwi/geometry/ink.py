@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from fragwi.geometry.contours import trace_contours
+from fragwi.geometry.marks import Marks
 from fragwi.geometry.runs import find_runs
 
 
@@ -36,9 +38,14 @@ class Ink:
     steps: tuple[Step, ...] = ()
     unsuitable: str | None = None
     removed: dict[str, np.ndarray] = field(default_factory=dict)
-    _runs: np.ndarray | None = None
+    _marks: Marks | None = None
 
     @property
     def runs(self) -> np.ndarray:
         """The mask in run-length form, which cleaning has at hand already."""
-        return find_runs(self.mask) if self._runs is None else self._runs
+        return find_runs(self.mask) if self._marks is None else self._marks.runs
+
+    @property
+    def contours(self) -> tuple[np.ndarray, np.ndarray]:
+        """As from `trace_contours`. Cleaning has mostly traced them already."""
+        return trace_contours(self.runs) if self._marks is None else self._marks.contours

@@ -6,10 +6,15 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from fragwi.geometry.contours import pick_contours, trace_contours
 from fragwi.geometry.runs import find_runs, run_pixels
 from fragwi.parallel.compiled import compiled
 
 _EXACT_KD_TREE = 4  # in FLANN; SciPy's would cost a third of a second to import
+_STROKE = 14  # outline over thickness: a bar six times as long as it is thick
+_LEAST_STROKE = 6  # pixels: a shorter mark has no measurable width
+_WORD = 100  # pens of outline: a cap, so that a picture counts for no more than a word does
+_LEAST_LETTER = 3  # pens: two strokes and the paper between them
 
 
 def weighted_quantile(values: np.ndarray, weights: np.ndarray, share: float = 0.5) -> float:
@@ -71,7 +76,7 @@ class Marks:
     @cached_property
     def is_stroke(self) -> np.ndarray:
         """Whether a mark is several times as long as it is thick, unlike a dot or a blot."""
-        return (self.outline > 14 * self.thickness) & (self.extent >= 6)
+        return (self.outline > _STROKE * self.thickness) & (self.extent >= _LEAST_STROKE)
 
     @cached_property
     def winding(self) -> np.ndarray:
@@ -90,9 +95,22 @@ class Marks:
         """The usual height of a letter or a word, whichever way the lines run."""
         strokes = self.is_stroke
         height = np.minimum(self.right - self.left, self.bottom - self.top)[strokes]
-        # Capped, so that a picture counts for no more than a word does.
-        weights = np.minimum(self.outline[strokes], 100 * self.pen)
-        return max(weighted_quantile(height, weights), 3 * self.pen)
+        weights = np.minimum(self.outline[strokes], _WORD * self.pen)
+        return max(weighted_quantile(height, weights), _LEAST_LETTER * self.pen)
+
+    @cached_property
+    def contours(self) -> tuple[np.ndarray, np.ndarray]:
+        """As from `trace_contours`."""
+        return trace_contours(self.runs)
+
+    @cached_property
+    def contour_owners(self) -> np.ndarray:
+        """The mark that each contour belongs to."""
+        points, starts = self.contours
+        x, y = points[starts[:-1]].T.astype(np.intp)
+        width = np.intp(self.right.max(initial=0))
+        run = np.searchsorted(self.runs[0] * width + self.runs[1], y * width + x, "right") - 1
+        return self.owners[run]
 
     def pixels(self, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The rows and columns of all pixels of the marks where `chosen` is true."""
@@ -102,11 +120,15 @@ class Marks:
         kept = ~dropped
         own = kept[self.owners]
         columns = (self.left, self.top, self.right, self.bottom, self.area, self.outline)
-        return Marks(
+        rest = Marks(
             np.compress(own, self.runs, axis=1),
             (kept.cumsum() - 1)[self.owners[own]],
             *(column[kept] for column in (*columns, self.x, self.y)),
         )
+        if "contours" in vars(self):  # picking them costs a tenth of tracing them again
+            chosen = np.flatnonzero(kept[self.contour_owners])
+            vars(rest)["contours"] = pick_contours(*self.contours, chosen)
+        return rest
 
 
 def find_marks(mask: np.ndarray) -> Marks:

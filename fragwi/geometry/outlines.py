@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fragwi.geometry.contours import trace_contours
+from fragwi.geometry.contours import pick_contours, trace_contours
 from fragwi.parallel.compiled import compiled
 
 _LEAST_PIXELS = 8
@@ -21,8 +21,13 @@ class Outlines:
     @classmethod
     def trace(cls, runs: np.ndarray) -> "Outlines":
         """Through the centres of the ink's outermost pixels, with a point every two pixels."""
-        points, starts = trace_contours(runs, least=_LEAST_PIXELS)
-        return cls(points, starts).smoothed(1).resampled(2)
+        return cls.along(*trace_contours(runs))
+
+    @classmethod
+    def along(cls, points: np.ndarray, starts: np.ndarray) -> "Outlines":
+        """As `trace`, from contours that are at hand, such as `Ink.contours`."""
+        shapely = np.flatnonzero(np.diff(starts) >= _LEAST_PIXELS)
+        return cls(*pick_contours(points, starts, shapely[::-1])).smoothed(1).resampled(2)
 
     def smoothed(self, variance: float) -> "Outlines":
         """Blurred along each outline. The variance is in squared steps between points."""

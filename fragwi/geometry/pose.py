@@ -52,7 +52,7 @@ def measure_pose(outlines: Outlines, *, skip: Collection[str] = ()) -> Pose:
 
 def upright_ink(ink: Ink, *, skip: Collection[str] = ()) -> Ink:
     """The ink turned so that its lines are level. It may still be upside down."""
-    outlines = Outlines.trace(ink.runs)
+    outlines = Outlines.along(*ink.contours)
     if not len(outlines.points) or not (pose := measure_pose(outlines, skip=skip)).steps:
         return ink
     level = outlines.transformed(pose.levelling).points

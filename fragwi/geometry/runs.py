@@ -41,6 +41,13 @@ def run_pixels(
     return np.repeat(rows, ends - starts), ranges(starts, ends)
 
 
+@compiled
+def fill_runs(mask: np.ndarray, runs: np.ndarray, value: int) -> None:
+    for run in range(runs.shape[1]):
+        for column in range(runs[1, run], runs[2, run]):
+            mask[runs[0, run], column] = value
+
+
 def ranges(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
     """The numbers from each start up to its end, one range after the other."""
     lengths = ends - starts

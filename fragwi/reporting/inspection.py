@@ -26,7 +26,11 @@ _COLOURS = {
     "border": (250, 235, 190),
     "ruling": (0, 114, 178),
     "dots": (86, 180, 233),
+    "colour": (0, 0, 0),
     "print": (0, 158, 115),
+    "stamps": (110, 60, 190),
+    "drawings": (240, 110, 160),
+    "scribbles": (130, 80, 20),
     "show-through": (230, 159, 0),
     "blots": (213, 40, 0),
     "specks": (204, 0, 204),
@@ -92,7 +96,9 @@ class Inspection:
             Patch(color=f"#{bytes(_COLOURS[name]).hex()}", label=name) for name in self.ink.removed
         ]
         if key:
-            figure.legend(handles=key, loc="outside lower center", ncols=len(key), fontsize=14)
+            figure.legend(
+                handles=key, loc="outside lower center", ncols=min(len(key), 6), fontsize=14
+            )
         save_figure(figure, path)
 
     def _panels(self) -> tuple[dict[str, np.ndarray], np.ndarray]:
@@ -111,6 +117,8 @@ class Inspection:
         grey = cv2.resize(self.page.pixels, size, interpolation=cv2.INTER_AREA)
         original = cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB)
         removed = pale = 192 + original // 4
+        if self.page.colour is not None:
+            original = cv2.resize(self.page.colour, size, interpolation=cv2.INTER_AREA)
         if any(step.name == "perspective" for step in self.ink.steps):
             desk = np.full_like(pale, _COLOURS["border"])
             removed = np.where(painted(desk * 0, self.ink.mask | 255, (1, 1, 1)), pale, desk)

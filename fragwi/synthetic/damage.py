@@ -55,6 +55,26 @@ def peppered(page: np.ndarray, *, share: float = 0.02) -> np.ndarray:
     return np.where(lots < share, 255 * (lots < share / 2), page).astype(np.uint8)
 
 
+def dithered(page: np.ndarray) -> np.ndarray:
+    """A grey scan in two levels, by error diffusion, as a fax machine sends it."""
+    from PIL import Image
+
+    return np.array(Image.fromarray(scanned(page, grain=0)).convert("1").convert("L"))
+
+
+def screened(page: np.ndarray, *, pitch: float = 4) -> np.ndarray:
+    """Printed as a halftone: dark grey ink and light grey paper become dots at this step."""
+    rows, columns = np.indices(page.shape, np.float32) * (np.pi * 2**0.5 / pitch)
+    screen = 128 + 64 * (np.cos(rows + columns) + np.cos(rows - columns))
+    return np.where(scanned(page, grain=0) < screen, 0, 255).astype(np.uint8)
+
+
+def carbon_copied(page: np.ndarray) -> np.ndarray:
+    """Broad, soft strokes that break up into grains, scanned in two levels."""
+    pigment = (255 - cv2.GaussianBlur(page, (0, 0), 1.1)) * (0.8 + 0.45 * _noise(page.shape))
+    return np.where(pigment > 110, 0, 255).astype(np.uint8)
+
+
 def spotted(page: np.ndarray, *, spacing: int, radii: tuple[int, int]) -> np.ndarray:
     """Black discs, one to a square of about this side."""
     random, spots = np.random.default_rng(0), page.copy()

@@ -12,8 +12,9 @@ from PIL import Image, ImageDraw, ImageFont
 
 from fragwi.cleaning.binarising.tones import scaling
 from fragwi.cleaning.clean import STEPS, find_ink
+from fragwi.cleaning.sifting.network import KINDS
 from fragwi.reading.page import Page
-from fragwi.synthetic import damage, draw_page
+from fragwi.synthetic import damage, draw_line, draw_page
 from fragwi.synthetic.damage import DAMAGE
 
 BLANK = np.full((700, 1100), 255, np.uint8)
@@ -91,8 +92,8 @@ def test_damage_alone_is_unsuitable(name):
 )
 def test_a_step_is_recorded_and_can_be_skipped(step, name):
     page = Page(DAMAGE[name](written()))
-    # Otherwise the last step would sweep up what the skipped one leaves.
-    others = ["skew"] if step == "specks" else ["skew", "specks"]
+    # Otherwise the network would sweep up what the skipped step leaves.
+    others = ["skew"] if step in KINDS else ["skew", *KINDS]
     done, skipped = find_ink(page, skip=others), find_ink(page, skip=[step, *others])
     assert step in names(done)
     assert step not in names(skipped)
@@ -148,7 +149,7 @@ def test_a_stroke_across_a_rule_stays_whole(lean):
     cv2.line(clean, (600 - lean, bottom - 140), (600 + lean, bottom - 60), 0, 4)
     pixels = clean.copy()
     pixels[bottom - 101 : bottom - 98] = 0
-    found, truth = find_ink(Page(pixels)).mask[-200:], ~clean[-200:]
+    found, truth = find_ink(Page(pixels), skip=KINDS).mask[-200:], ~clean[-200:]
     assert cv2.connectedComponents(found)[0] == 2
     assert np.count_nonzero(found ^ truth) <= 14
 
@@ -244,6 +245,111 @@ def mottled():
 )
 def test_the_reason_names_what_is_there(make, reason):
     assert re.search(reason, find_ink(Page(make())).unsuitable)
+
+
+@pytest.mark.parametrize("spoil", [damage.dithered, damage.screened, damage.carbon_copied])
+def test_strokes_in_crumbs_are_joined(spoil):
+    clean = cv2.erode(written(), np.ones((3, 3)))
+    ink = find_ink(Page(spoil(clean)))
+    assert "grain" in names(ink)
+    assert overlap(ink, clean) > 0.8
+    marks = [cv2.connectedComponents(mask)[0] for mask in (ink.mask, ~clean)]
+    assert marks[0] < 1.5 * marks[1]
+
+
+@pytest.mark.parametrize("size", [14, 16, 21, 27, 60])
+def test_type_of_any_size_is_unsuitable(size):
+    page = np.where(printed("DejaVuSans-Bold.ttf", size, width=40 * size) < 170, 0, 255)
+    assert "printed text" in find_ink(Page(page.astype(np.uint8))).unsuitable
+
+
+def beside_writing(thing):
+    """What stays of the writing and of a `thing` below it, and the steps taken."""
+    thing = np.pad(thing, ((0, 0), (0, written().shape[1] - thing.shape[1])), constant_values=255)
+    ink = find_ink(Page(np.vstack([written(), thing])))
+    above, below = np.split(ink.mask > 0, [len(written())])
+    return above[written() == 0].mean(), below[thing == 0].mean(), names(ink)
+
+
+def prompt():
+    return np.where(printed("DejaVuSerif.ttf", 40, 600, ["Signature of tenant:"]) < 128, 0, 255)
+
+
+def seal():
+    sheet = np.where(
+        printed("DejaVuSans.ttf", 34, 420, ["", "", "", "   LAND OFFICE", "", "", "", ""]) < 128,
+        0,
+        255,
+    )
+    sheet = np.pad(sheet[:400].astype(np.uint8), ((60, 0), (50, 0)), constant_values=255)
+    for radius in (165, 185):
+        cv2.circle(sheet, (220, 225), radius, 0, 4)
+    return sheet
+
+
+def zigzag():
+    across = np.arange(100, 700, 9)
+    course = np.c_[across, 70 + np.random.default_rng(0).integers(15, 35, 67) * (-1) ** across]
+    return cv2.polylines(written(1)[100:240].copy(), [course.astype(np.int32)], False, 0, 4)[
+        :, :700
+    ]
+
+
+def spiral():
+    turn = np.linspace(0, 25, 600)
+    course = 220 + 8 * turn[:, None] * np.c_[np.cos(turn), np.sin(turn)]
+    return cv2.polylines(BLANK[:440, :440].copy(), [course.astype(np.int32)], False, 0, 3)
+
+
+@pytest.mark.parametrize(
+    ("draw", "step"),
+    [(prompt, "print"), (seal, "stamps"), (zigzag, "scribbles"), (spiral, "drawings")],
+)
+def test_what_is_not_writing_goes_under_its_name(draw, step):
+    writing, thing, steps = beside_writing(draw().astype(np.uint8))
+    assert writing > 0.99
+    assert thing < 0.1
+    assert step in steps
+
+
+def in_colour(*layers):
+    """A scan of pages that each lie on the others in an ink of their own."""
+    light = np.prod(
+        [1 - (1 - page[..., None] / 255) * (1 - np.divide(ink, 255)) for page, ink in layers],
+        axis=0,
+    )
+    colour = cv2.GaussianBlur((light * (245, 238, 222)).astype(np.uint8), (0, 0), 0.7)
+    return Page(cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY), colour=colour)
+
+
+@pytest.mark.parametrize("ink", [(205, 50, 40), (150, 150, 150)], ids=["rubric", "pencil"])
+def test_a_second_ink_stays(ink):
+    blank = written() | 255
+    first, second = np.vstack([written(), blank[:300]]), np.vstack([blank, written(1)[:300]])
+    found = find_ink(in_colour((first, (25, 25, 30)), (second, ink)))
+    assert on_original(found, first.shape)[second == 0].mean() > 0.9
+
+
+def test_colour_parts_the_writing_from_a_highlighter():
+    band = written() | 255
+    band[150:176, 100:900] = band[280:306, 300:1100] = 0
+    page = in_colour((written(), (25, 25, 30)), (band, (255, 70, 150)))
+    under = cv2.dilate(~band, np.ones((9, 9))) > 0
+
+    def overlap_under_band(page):
+        found, truth = on_original(find_ink(page), band.shape)[under], written()[under] == 0
+        return (found & truth).sum() / (found | truth).sum()
+
+    assert overlap_under_band(page) > 0.7 > 0.4 > overlap_under_band(Page(page.pixels))
+
+
+def test_tall_letters_that_cross_a_cutting_are_no_ruling():
+    line = draw_line(0, text="wi")[0]
+    cutting = np.pad(np.where(line < 140, 0, 255), ((0, 0), (0, 130)), constant_values=255)
+    cutting = cutting.astype(np.uint8)[5:100]
+    cutting[:-5, -100:-98] = cutting[:, -60:-58] = 0
+    ink = find_ink(Page(cutting), skip=KINDS)
+    np.testing.assert_array_equal(ink.mask, ~cutting)
 
 
 def test_a_layout_limits_the_ink():

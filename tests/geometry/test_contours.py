@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from fragwi.geometry.contours import trace_contours
+from fragwi.geometry.contours import pick_contours, trace_contours
 from fragwi.geometry.runs import find_runs
 
 
@@ -12,7 +12,8 @@ def test_contours_equal_opencvs(share):
     for _ in range(40):
         mask = (random.random(random.integers(1, 30, 2)) < share).astype(np.uint8) * 255
         expected, _ = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
-        for least in (1, 8):
-            points, starts = trace_contours(find_runs(mask), least=least)
-            found = [border.tolist() for border in np.split(points, starts)[1:-1]]
+        points, starts = trace_contours(find_runs(mask))
+        for least in (1, 8):  # OpenCV lists them from the bottom up
+            picked = pick_contours(points, starts, np.flatnonzero(np.diff(starts) >= least)[::-1])
+            found = [contour.tolist() for contour in np.split(*picked)[1:-1]]
             assert found == [chain[:, 0].tolist() for chain in expected if len(chain) >= least]

@@ -1,20 +1,26 @@
 """From a picture of a page to its ink and paper, before any mark is judged."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
 
 from fragwi.cleaning.binarising import tones
+from fragwi.cleaning.binarising.screens import screen_blur
 from fragwi.cleaning.binarising.sheet import find_sheet
 from fragwi.cleaning.binarising.threshold import Darkness, measure_darkness, paper_tone
 from fragwi.geometry.ink import Step
+from fragwi.reading.page import Page
 
+_PEPPERED = 0.002  # of the pixels: clean scans have far fewer lone ones
 _THIN_PEN = 3.0  # pixels: thinner strokes lose their shape in a mask
-_SMALL = 1_500_000  # pixels
-_MOST_ENLARGED = 20_000_000
-_HUGE = 12_000_000
+_SMALL = 1_500_000  # pixels: enlarging so small a page costs little
+_MOST_ENLARGED = 20_000_000  # pixels: bounds the time and memory of a page
+_HUGE = 12_000_000  # pixels: more than A4 at 300 dpi
+_THIN_ON_SMALL = 1.4  # so on a small page, strokes this many times as wide are enlarged too
+_AMPLE_PEN = 4.5  # pixels: wider strokes show no more of their shape
+_PENS_ACROSS = 6  # the fewest strokes that fit across a cutting with a legible letter
 
 
 @dataclass(eq=False)
@@ -27,6 +33,8 @@ class Separation:
         [3, 3] map from `pixels`, and in the end from `mask`, to the page that was given.
     inside
         Like `pixels`: 255 on the part that counts, or None for all of it.
+    colour
+        `pixels` in RGB, if the page has colour.
     darkness, level
         Of a grey page: each pixel's darkness, and that of the usual stroke.
     zoom
@@ -35,6 +43,7 @@ class Separation:
 
     pixels: np.ndarray
     inside: np.ndarray | None
+    colour: np.ndarray | None = None
     to_page: np.ndarray = field(default_factory=lambda: np.eye(3))
     steps: list[Step] = field(default_factory=list)
     mask: np.ndarray = field(init=False)
@@ -44,6 +53,10 @@ class Separation:
 
     def note(self, name: str, detail: str) -> None:
         self.steps.append(Step(name, detail))
+
+    def resample(self, change: Callable[[np.ndarray], np.ndarray]) -> None:
+        self.pixels = change(self.pixels)
+        self.colour = None if self.colour is None else change(self.colour)
 
     def left_out(self) -> dict[str, np.ndarray]:
         """Like `mask`: the area that a border or a layout file excluded, by the step's name."""
@@ -60,29 +73,36 @@ class Separation:
         return self
 
 
-def separate(pixels: np.ndarray, text_mask: np.ndarray | None, skip: Collection[str]) -> Separation:
+def separate(source: Page, skip: Collection[str]) -> Separation:
     """Threshold a page, with all that has to be done to its greys first."""
-    page = Separation(np.ascontiguousarray(pixels), None)
+    pixels, text_mask = source.pixels, source.text_mask
+    page = Separation(np.ascontiguousarray(pixels), None, source.colour)
     if text_mask is not None and "layout" not in skip:
         page.inside = cv2.threshold(text_mask, 0, 255, cv2.THRESH_BINARY)[1]
         page.note("layout", "kept the text regions of the layout file")
-    if "noise" not in skip and (share := tones.impulse_share(page.pixels)) > 0.002:
+    cut = tones.two_level_cut(page.pixels)
+    if "grain" not in skip and (blur := screen_blur(page.pixels, cut)):
+        cut = None
+        page.resample(lambda picture: cv2.GaussianBlur(picture, (0, 0), blur))
+        page.note("grain", f"joined dotted or grainy strokes with a blur of {blur} px")
+    elif "noise" not in skip and (share := tones.impulse_share(page.pixels)) > _PEPPERED:
         page.pixels = tones.without_impulses(page.pixels, share)
         page.note("noise", "filtered out salt-and-pepper noise")
-    cut = tones.two_level_cut(page.pixels)
+        cut = tones.two_level_cut(page.pixels)
     if cut is not None and pixels.size < _HUGE and tones.is_plainly_white(page.pixels, cut):
         return page.cut_at(cut)
 
     glance = tones.Glance.at(page.pixels)
     if "negative" not in skip and glance.is_negative():
         page.pixels, glance = ~page.pixels, glance.inverted()
+        page.colour = None if page.colour is None else ~page.colour
         cut = None if cut is None else 254 - cut
         page.note("negative", "inverted light writing on a dark ground")
     if page.inside is None and _keep_sheet(page, glance, skip):
         glance = tones.Glance.at(page.pixels)
-    pen = min(glance.rough_pen(page.pixels), min(page.pixels.shape) / 6)
-    if "resolution" not in skip and page.pixels.size >= _HUGE and pen >= 9:
-        pen /= _shrink(page, int(pen / 4.5))
+    pen = min(glance.rough_pen(page.pixels), min(page.pixels.shape) / _PENS_ACROSS)
+    if "resolution" not in skip and page.pixels.size >= _HUGE and pen >= 2 * _AMPLE_PEN:
+        pen /= _shrink(page, int(pen / _AMPLE_PEN))
     if cut is not None:
         return page.cut_at(cut)
     if "light" in skip:
@@ -102,8 +122,10 @@ def _keep_sheet(page: Separation, glance: tones.Glance, skip: Collection[str]) -
         return False
     page.to_page, size = sheet.rectification()
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    page.pixels = cv2.warpPerspective(
-        page.pixels, page.to_page, size, flags=flags, borderMode=cv2.BORDER_REPLICATE
+    page.resample(
+        lambda picture: cv2.warpPerspective(
+            picture, page.to_page, size, flags=flags, borderMode=cv2.BORDER_REPLICATE
+        )
     )
     page.note("perspective", "rectified the sheet from its four corners")
     return True
@@ -113,7 +135,9 @@ def _shrink(page: Separation, times: int) -> int:
     times = min(times, *page.pixels.shape)
     height, width = (side // times for side in page.pixels.shape)
     whole = np.s_[: height * times, : width * times]
-    page.pixels = cv2.resize(page.pixels[whole], (width, height), interpolation=cv2.INTER_AREA)
+    page.resample(
+        lambda part: cv2.resize(part[whole], (width, height), interpolation=cv2.INTER_AREA)
+    )
     if page.inside is not None:
         page.inside = np.ascontiguousarray(page.inside[whole][::times, ::times])
     page.to_page = page.to_page @ tones.scaling(times, times)
@@ -122,7 +146,7 @@ def _shrink(page: Separation, times: int) -> int:
 
 
 def _zoom(pen: float, pixels: int) -> int:
-    thin = _THIN_PEN * (1.4 if pixels < _SMALL else 1)  # enlarging a small page costs little
+    thin = _THIN_PEN * (_THIN_ON_SMALL if pixels < _SMALL else 1)
     wanted = 1 if pen >= thin else 2 if pen >= _THIN_PEN / 2 else 3
     return max(min(wanted, int((_MOST_ENLARGED / pixels) ** 0.5)), 1)
 

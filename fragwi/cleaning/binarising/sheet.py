@@ -7,6 +7,41 @@ import numpy as np
 
 from fragwi.cleaning.binarising.tones import Glance, histogram, square
 
+_LEAST_SAMPLES = 40  # each way: a narrower picture is a cutting, with no desk round it
+_EVEN = 4  # greys between neighbouring samples of one paper
+_EVEN_PART = 24  # and one such part of its tone, as light paper shades more
+_GROUND = 15  # samples: wider than a letter, narrower than a margin
+_ON_ROUGH_DESK = 0.03  # the share of samples that look like writing by chance
+_ON_EVEN_DESK = 0.004  # likewise
+_LEAST_AREA = 0.015  # of the picture: the grain of a desk falls into smaller areas
+_LEAST_WRITING = 20  # samples: with fewer, the largest area is taken for the sheet
+_LEAST_HELD = 0.02  # of the writing: an area with less has only specks
+_RIM = 9  # samples across the sheet's own edge
+_MOST_LOST = 0.15  # of what seems writing: about what a facing page or a colour chart adds
+_SMALLEST = 0.08  # of the picture: a smaller area is a label on the sheet
+_LARGEST = 0.97  # and a larger one leaves no border worth cutting
+_OTHER_TONE = 3  # greys by which a white lid differs from white paper
+_OTHER_PART = 30  # and one such part of its tone
+_MOSTLY = 0.6  # of the surroundings: the rest may be a facing page
+_SMOOTHEST = 0.2  # the quantile of roughness that lies on the sheet
+_ROUGHER = 1.7  # times that, and a desk's texture stands out from the paper's grain
+_FLAWLESS = 1.5  # greys of roughness that even a flawless sheet may show
+_FAINTEST = 10  # greys: anything paler is a tint
+_FAINTEST_SHARE = 0.08  # likewise, of the ground's tone
+_ABOVE_GRAIN = 12  # times the mean light grain, which is five deviations
+_DARK = 0.45  # of the ground's tone: so dark a sample needs less
+_DARK_ABOVE_GRAIN = 4  # namely this
+_CORNER = 0.03  # of the perimeter: a dog-ear is less, and makes no fifth corner
+_MIDDLE = 0.4  # of a side, each way: the part that worn corners leave straight
+_BESIDE = 0.08  # of a side: how far its rim may be from the rough polygon
+_FEWEST_POINTS = 10  # to fit a side to
+_MOST_CUT_OFF = 0.2  # of a side: with more on the picture's edge, the true side is out of view
+_JAGGED = 0.4  # samples by which a straight side strays on their grid
+_BOWED = 0.004  # of its length, as the paper is never quite flat
+_LEAST_SINE = 0.7  # of a corner's angle: no usable photograph shows one under 45 degrees
+_LEAST_TAPER = 0.055  # log of the ratio of opposite sides: leaves are cut this unevenly
+_MOST_TAPER = 0.7  # twice as long: such a shape is no sheet
+
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
@@ -30,23 +65,25 @@ def find_sheet(glance: Glance) -> Sheet | None:
     A shadow or a pasted slip divides a sheet into several areas, and none with writing is lost.
     """
     sample = glance.sample
-    if min(sample.shape) < 40:
+    if min(sample.shape) < _LEAST_SAMPLES:
         return None
     # Smoothed first, or the closing would add the grain's height to the paper's tone.
     smooth = cv2.medianBlur(sample, 3)
     paper = cv2.medianBlur(
         cv2.morphologyEx(smooth, cv2.MORPH_CLOSE, square(5 + 16 / glance.step)), 5
     )
-    even = cv2.morphologyEx(paper, cv2.MORPH_GRADIENT, square(3)) < 4 + paper // 24
-    ground = cv2.medianBlur(sample, 15)
+    even = cv2.morphologyEx(paper, cv2.MORPH_GRADIENT, square(3)) < _EVEN + paper // _EVEN_PART
+    ground = cv2.medianBlur(sample, _GROUND)
     desk = _textured_surround(sample, ground)
     hull = corners = None
     if desk.any():
-        hull = _written_hull(even & ~desk, _writing(sample, ground, paper) & ~desk, chance=0.03)
+        hull = _written_hull(
+            even & ~desk, _writing(sample, ground, paper) & ~desk, chance=_ON_ROUGH_DESK
+        )
         # Dense writing that runs off the picture is rough too, but leaves no four straight edges.
         corners = None if hull is None else _corners(hull, sample.shape)
     if corners is None:
-        hull = _written_hull(even, _writing(sample, glance.usual, paper), chance=0.004)
+        hull = _written_hull(even, _writing(sample, glance.usual, paper), chance=_ON_EVEN_DESK)
         if hull is None or not _stands_out(paper, _filled(hull, sample.shape) > 0):
             return None
         corners = _corners(hull, sample.shape)
@@ -65,19 +102,21 @@ def _written_hull(even: np.ndarray, writing: np.ndarray, *, chance: float) -> np
     sizes = np.bincount(areas.ravel())[1:]
     if not len(sizes):
         return None
-    # The grain of a desk falls into many small areas.
-    held = np.bincount(areas[writing], minlength=count)[1:] * (sizes > 0.015 * areas.size)
-    chosen = np.r_[False, sizes == sizes.max() if held.sum() < 20 else held > 0.02 * held.sum()]
+    held = np.bincount(areas[writing], minlength=count)[1:] * (sizes > _LEAST_AREA * areas.size)
+    chosen = np.r_[
+        False,
+        sizes == sizes.max() if held.sum() < _LEAST_WRITING else held > _LEAST_HELD * held.sum(),
+    ]
     rims = cv2.findContours(
         chosen[areas].view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
     )
     hull = cv2.convexHull(np.concatenate(rims[0]))
     inside = _filled(hull, even.shape)
     # The sheet's own edge is thin and dark in places, and is no writing that could be lost.
-    beyond = cv2.dilate(inside, square(9)) == 0
+    beyond = cv2.dilate(inside, square(_RIM)) == 0
     lost = (writing & beyond).sum()
-    safe = lost <= max(0.15 * writing.sum(), chance * beyond.sum())
-    return hull if safe and 0.08 < inside.mean() < 0.97 else None
+    safe = lost <= max(_MOST_LOST * writing.sum(), chance * beyond.sum())
+    return hull if safe and _SMALLEST < inside.mean() < _LARGEST else None
 
 
 def _filled(hull: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
@@ -87,14 +126,14 @@ def _filled(hull: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
 def _stands_out(paper: np.ndarray, inside: np.ndarray) -> bool:
     """Whether most of the surroundings differ in tone from the sheet."""
     tone = np.median(paper[inside][::7])
-    return bool(np.mean(np.abs(paper[~inside] - tone) > 3 + tone / 30) > 0.6)
+    return bool(np.mean(np.abs(paper[~inside] - tone) > _OTHER_TONE + tone / _OTHER_PART) > _MOSTLY)
 
 
 def _textured_surround(sample: np.ndarray, ground: np.ndarray) -> np.ndarray:
     """Rough ground along most of the picture's edge, such as wood or cloth as light as paper."""
     roughness = cv2.medianBlur(cv2.medianBlur(cv2.absdiff(sample, ground), 5), 5)
-    smoothest = np.searchsorted(histogram(roughness).cumsum(), 0.2 * roughness.size)
-    rough = (roughness > 1.5 + 1.7 * smoothest).view(np.uint8)
+    smoothest = np.searchsorted(histogram(roughness).cumsum(), _SMOOTHEST * roughness.size)
+    rough = (roughness > _FLAWLESS + _ROUGHER * smoothest).view(np.uint8)
     frame = np.ones(rough.shape, bool)
     frame[1:-1, 1:-1] = False
     rough = cv2.morphologyEx(rough, cv2.MORPH_CLOSE, square(5))
@@ -107,9 +146,11 @@ def _textured_surround(sample: np.ndarray, ground: np.ndarray) -> np.ndarray:
 def _writing(sample: np.ndarray, ground: np.ndarray, paper: np.ndarray) -> np.ndarray:
     """Samples that stand out from the grain round them, as a desk's texture does not."""
     darkness = cv2.subtract(cv2.min(paper, ground), sample)
-    grain = cv2.blur(cv2.subtract(sample, ground).astype(np.float32), (15, 15))
-    clear = darkness > 10 + np.minimum(12 * grain, 0.45 * ground + 4 * grain)
-    return clear & (darkness > 0.08 * ground)
+    grain = cv2.blur(cv2.subtract(sample, ground).astype(np.float32), (_GROUND, _GROUND))
+    clear = darkness > _FAINTEST + np.minimum(
+        _ABOVE_GRAIN * grain, _DARK * ground + _DARK_ABOVE_GRAIN * grain
+    )
+    return clear & (darkness > _FAINTEST_SHARE * ground)
 
 
 def _sides(corners: np.ndarray) -> np.ndarray:
@@ -118,7 +159,7 @@ def _sides(corners: np.ndarray) -> np.ndarray:
 
 def _corners(hull: np.ndarray, shape: tuple[int, ...]) -> np.ndarray | None:
     """Clockwise from top left, if the hull is a rectangle in perspective, wholly in view."""
-    rough = cv2.approxPolyDP(hull, 0.03 * cv2.arcLength(hull, True), True)[:, 0].astype(float)
+    rough = cv2.approxPolyDP(hull, _CORNER * cv2.arcLength(hull, True), True)[:, 0].astype(float)
     if len(rough) != 4:
         return None
     filled = _filled(hull, shape)
@@ -128,16 +169,16 @@ def _corners(hull: np.ndarray, shape: tuple[int, ...]) -> np.ndarray | None:
         along = end - start
         place = (rim - start) @ along / (along @ along)
         away = np.abs((rim - start) @ [along[1], -along[0]]) / (along @ along)
-        points = rim[(np.abs(place - 0.5) < 0.4) & (away < 0.08)].astype(np.float32)
+        points = rim[(np.abs(place - 0.5) < _MIDDLE) & (away < _BESIDE)].astype(np.float32)
         cut_off = (points == 0) | (points == np.array(shape[::-1]) - 1)
-        if len(points) < 10 or cut_off.any(axis=1).mean() > 0.2:
+        if len(points) < _FEWEST_POINTS or cut_off.any(axis=1).mean() > _MOST_CUT_OFF:
             return None
         dx, dy, x, y = cv2.fitLine(points, cv2.DIST_L2, 0, 0.01, 0.01).ravel()
-        if np.std((points - [x, y]) @ [dy, -dx]) > 0.4 + 0.004 * len(points):
+        if np.std((points - [x, y]) @ [dy, -dx]) > _JAGGED + _BOWED * len(points):
             return None
         edges.append([dy, -dx, dx * y - dy * x])
     meetings = np.cross(edges, np.roll(edges, 1, axis=0))
-    if np.abs(meetings[:, 2]).min() < 0.7:  # the sine of a corner's angle
+    if np.abs(meetings[:, 2]).min() < _LEAST_SINE:
         return None
     corners = (meetings[:, :2] / meetings[:, 2:]).astype(np.float32)
     offsets = corners - corners.mean(axis=0)
@@ -148,4 +189,4 @@ def _corners(hull: np.ndarray, shape: tuple[int, ...]) -> np.ndarray | None:
 def _converges(corners: np.ndarray) -> bool:
     """Resampling costs sharpness: a sheet that is merely turned or cut askew is left alone."""
     sides = _sides(corners)
-    return bool(0.055 < np.abs(np.log(sides[:2] / sides[2:])).max() < 0.7)
+    return bool(_LEAST_TAPER < np.abs(np.log(sides[:2] / sides[2:])).max() < _MOST_TAPER)

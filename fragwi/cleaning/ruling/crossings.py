@@ -15,6 +15,15 @@ from fragwi.parallel.compiled import compiled
 _HIDDEN, _INK = 1, 255
 _ANGLES = np.arange(12) * np.pi / 12
 _DIRECTIONS = np.c_[np.cos(_ANGLES), np.sin(_ANGLES)]
+_NEAR = 4  # pixels beyond a rule's width: no stroke further off can pass under it
+_SLANTING = 2.5  # widths of a rule: the way through it of a stroke at 24 degrees
+_TONE_SAMPLES = 2000  # runs: enough for the ink's darkness
+_USUAL_INK = 0.6  # a quantile of darkness: above the middle, as the ends of strokes are pale
+_FRINGE = 0.35  # pixels that rounding adds to each side of a rule
+_PALER = 0.8  # of the ink's darkness: a darker rule cannot be told from ink by its tone
+_AS_RULE = 0.05  # of the way from the rule's darkness to the ink's: no ink lies here
+_AS_INK = 0.3  # and from here on some does
+_AS_INK_ALONE = 0.7  # away from strokes it takes more, as two rules are darker where they cross
 
 
 def erase_rules(mask: np.ndarray, rules: Sequence[Rule], darkness: np.ndarray | None) -> np.ndarray:
@@ -31,15 +40,15 @@ def erase_rules(mask: np.ndarray, rules: Sequence[Rule], darkness: np.ndarray | 
     flat[covered] = 0
     strokes = find_marks(known)
     widest = max(rule.width for rule in rules)
-    near = cv2.dilate(known, square(widest + 4)).reshape(-1)
+    near = cv2.dilate(known, square(widest + _NEAR)).reshape(-1)
     flat[covered[near[covered] > 0]] = _HIDDEN
     if darkness is not None and len(strokes):
-        rows, starts, ends = strokes.runs[:, :: strokes.runs.shape[1] // 2000 + 1]
-        ink = weighted_quantile(darkness[rows, (starts + ends) // 2], ends - starts, 0.6)
+        rows, starts, ends = strokes.runs[:, :: strokes.runs.shape[1] // _TONE_SAMPLES + 1]
+        ink = weighted_quantile(darkness[rows, (starts + ends) // 2], ends - starts, _USUAL_INK)
         _judge_by_tone(known, rules, bands, darkness, ink)
     doubtful = covered[flat[covered] == _HIDDEN]
     kept = np.zeros(len(doubtful), np.uint8)
-    _restore(known, doubtful, _DIRECTIONS, int(2.5 * widest + 4), strokes.pen, kept)
+    _restore(known, doubtful, _DIRECTIONS, int(_SLANTING * widest + _NEAR), strokes.pen, kept)
     flat[doubtful] = kept
     # A majority of nine smooths the joins.
     around = (np.arange(-1, 2)[:, None] * mask.shape[1] + np.arange(-1, 2)).ravel()
@@ -51,7 +60,7 @@ def erase_rules(mask: np.ndarray, rules: Sequence[Rule], darkness: np.ndarray | 
 def _band(rule: Rule, shape: tuple[int, ...]) -> np.ndarray:
     """The flat indices of the pixels that a rule may have blackened."""
     bare = rule.track.states == BARE
-    half = rule.width / 2 + 0.35
+    half = rule.width / 2 + _FRINGE
     own = (rule.track.widths - 1) / 2
     low = np.where(bare, rule.track.centres - own, rule.centres - half)
     high = np.where(bare, rule.track.centres + own, rule.centres + half)
@@ -74,11 +83,10 @@ def _judge_by_tone(
         bare = np.flatnonzero(rule.track.states == BARE)
         x, y = rule.pixels(bare[:: len(bare) // 100 + 1]).T.astype(np.intp)
         own = float(np.sort(tones.take(y * known.shape[1] + x, mode="clip"))[len(x) * 4 // 5])
-        if own < 0.8 * ink:
+        if own < _PALER * ink:
             excess, hidden = (tones[band] - own) / (ink - own), flat[band] == _HIDDEN
-            flat[band[hidden & (excess <= 0.05)]] = 0
-            # Away from strokes it takes more, as two rules are darker where they cross.
-            flat[band[excess > np.where(hidden, 0.3, 0.7)]] = _INK
+            flat[band[hidden & (excess <= _AS_RULE)]] = 0
+            flat[band[excess > np.where(hidden, _AS_INK, _AS_INK_ALONE)]] = _INK
 
 
 @compiled

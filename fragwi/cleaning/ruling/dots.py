@@ -6,7 +6,17 @@ import numpy as np
 
 from fragwi.geometry.marks import Marks, nearest
 
-_FEWEST = 10
+_FEWEST = 10  # dots: fewer may be an ellipsis or a row of i's
+_PAIRS = np.triu_indices(4, 1)  # of a dot's four nearest neighbours
+_MOST = 100_000  # more are noise
+_CONVEX = 1.1  # times the outline of its box: room for a ragged edge
+_LONGEST_DASH = 12  # pens, and as many pixels
+_SLACK = 1.5  # pixels by which a scan moves a dot's centre
+_SLACK_OF_STEP = 0.02  # and the share of a step, for paper that is not flat
+_UNLIKE = 0.4  # of its area: how much a scan makes one dot differ from the next
+_UNLIKE_PIXELS = 3  # and the least that it does
+_BY_CHANCE = 0.03  # the share of very many specks that line up
+_MOST_GAP = 8  # times a dot's length: with wider steps, dots form no line
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +38,7 @@ class Dots:
 
     def on_lines(self) -> np.ndarray:
         """[n, 5] place, step and width of those dots that are close enough to form a line."""
-        close = np.hypot(*self.steps.T) * self.widths < 8 * self.areas
+        close = np.hypot(*self.steps.T) * self.widths < _MOST_GAP * self.areas
         return np.c_[self.places, self.steps, self.widths][close]
 
     def among(self, marks: Marks) -> np.ndarray:
@@ -39,8 +49,8 @@ class Dots:
         plain = np.flatnonzero(marks.area < 2 * self.areas.max())
         if not len(plain):
             return found
-        centres = np.c_[marks.x, marks.y][plain]
-        slack = 1.5 + 0.02 * np.hypot(*self.steps.T)
+        centres = np.column_stack([marks.x[plain], marks.y[plain]])
+        slack = _SLACK + _SLACK_OF_STEP * np.hypot(*self.steps.T)
         for times in range(-3, 4):
             expected = self.places + times * self.steps
             closest = nearest(centres, expected, 1)[:, 0]
@@ -52,31 +62,33 @@ class Dots:
 def find_dots(marks: Marks) -> Dots:
     width, height = marks.right - marks.left, marks.bottom - marks.top
     # A dot or a dash has no bays or holes, so its outline is that of its box.
-    convex = marks.outline < 1.1 * np.pi / 2 * (width + height)
-    plain = np.flatnonzero(convex & (marks.area >= 2) & (marks.extent < 12 * marks.pen + 12))
+    convex = marks.outline < _CONVEX * np.pi / 2 * (width + height)
+    plain = np.flatnonzero(
+        convex & (marks.area >= 2) & (marks.extent < _LONGEST_DASH * marks.pen + _LONGEST_DASH)
+    )
     none = Dots(np.empty((0, 2)), np.empty((0, 2)), np.empty(0), np.empty(0))
-    if not _FEWEST <= len(plain) <= 100_000:
+    if not _FEWEST <= len(plain) <= _MOST:
         return none
-    centres, areas = np.c_[marks.x, marks.y][plain], marks.area[plain]
+    centres, areas = np.column_stack([marks.x[plain], marks.y[plain]]), marks.area[plain]
     others = nearest(centres, centres, 5)[:, 1:]
-    offsets = centres[others] - centres[:, None]
-    alike = np.abs(areas[others] - areas[:, None]) <= 3 + 0.4 * areas[:, None]
-    first, second = np.triu_indices(4, 1)
-    steps = (offsets[:, first] - offsets[:, second]) / 2
-    errors = np.linalg.norm(offsets[:, first] + offsets[:, second], axis=2)
-    midway = errors < 1.5 + 0.02 * np.linalg.norm(steps, axis=2)
-    midway &= alike[:, first] & alike[:, second]
-    dot, pair = np.nonzero(midway)
-    steps = steps[dot, pair]
+    places = centres[:, 0] + 1j * centres[:, 1]
+    offsets = places[others] - places[:, None]
+    alike = np.abs(areas[others] - areas[:, None]) <= _UNLIKE_PIXELS + _UNLIKE * areas[:, None]
+    first, second = _PAIRS
+    strides = (offsets[:, first] - offsets[:, second]) / 2
+    midway = np.abs(offsets[:, first] + offsets[:, second]) < _SLACK + _SLACK_OF_STEP * np.abs(
+        strides
+    )
+    dot, pair = np.nonzero(midway & alike[:, first] & alike[:, second])
+    steps = strides[dot, pair, None].view(float)
     if len(dot) < _FEWEST:
         return none
     in_row = np.ones(len(dot), bool)
     for side in (-2, 2):
         expected = centres[dot] + side * steps
         missed = np.hypot(*(centres[nearest(centres, expected, 1)[:, 0]] - expected).T)
-        in_row &= missed < 1.5 + 0.02 * np.hypot(*steps.T)
-    # Among very many specks, a few line up by chance.
-    if in_row.sum() < max(_FEWEST, 0.03 * len(plain)):
+        in_row &= missed < _SLACK + _SLACK_OF_STEP * np.hypot(*steps.T)
+    if in_row.sum() < max(_FEWEST, _BY_CHANCE * len(plain)):
         return none
     dot, steps = dot[in_row], steps[in_row]
     widths = np.minimum(np.minimum(width, height)[plain[dot]], 2 * marks.thickness[plain[dot]])

@@ -5,9 +5,50 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from fragwi.cleaning.ruling.tracking import BARE, COVERED, GAP, Track, find_seeds, follow_seeds
+from fragwi.cleaning.ruling.tracking import (
+    BARE,
+    COVERED,
+    GAP,
+    Track,
+    find_seeds,
+    follow_seeds,
+    longest_gap,
+)
 from fragwi.geometry.marks import Marks
 from fragwi.geometry.runs import column_runs
+
+_LONG = 70  # pens: no stroke of a letter, nor a dash, runs straight for so long
+_LONG_PIXELS = 150  # the same for the finest pen
+_ACROSS = 0.6  # of a cutting: the ends of a line that crosses it may be hidden by letters
+_SHORTEST = 40  # pixels: too few to tell a line's straightness
+_SHORTEST_ACROSS = 60  # likewise, for a line with no others beside it
+_NEARLY = 0.9  # of a slanting rule's length: the longer side of its box
+_STRAIGHT = 2.15  # winding: a bar has 2
+_THICKEST = 3  # pens, and as many pixels: a thicker line is a bar or an edge
+_SLENDER = 50  # a rule is this many times as long as it is wide
+_SLENDER_ACROSS = 25  # or this, if a cutting ends it
+_UNBROKEN = 0.93  # the inked share of a rule: the feet of letters leave more gaps
+_FINE = 0.6  # pens: no foot of a letter is so thin
+_FINER = 0.75  # pens: nor is a stem
+_TOUCHED = 0.75  # the share of feet that have a letter on them
+_LONGEST_FOOT = 100  # pens: that of the longest joined word
+_LONGEST_STEM = 40  # pens
+_LIKE_PIXELS = 0.8  # the sides of one form differ in width by this much in a scan
+_LIKE_SHARE = 0.2  # and by this share
+_COMPARED = 200  # rules: more add no new width or slope
+_SEED_SQUARE = 0.04  # radians off square: a short seed's slope is unsure
+_SQUARE = 0.02  # and that of a whole side
+_SIDE_GAP = 12  # pixels: a box's side has no gaps, and must not run on into the next box
+_SIDE = 6  # pens: the side of the smallest box that can be written in
+_SIDE_PIXELS = 24  # the same for the finest pen
+_FEWEST_BARE = 12  # points to fit a curve to
+_FITTED = 150  # and enough of them
+_TO_A_BEND = 120  # widths of length for each further term: a page curls slowly, and a hand wavers
+_MOST_TERMS = 8  # more would follow a wavy pen line
+_JAGGED = 0.3  # pixels of the scan: the deviation of a centre that is rounded to them
+_RAGGED = 0.15  # pixels more, for the grain
+_RAGGED_SHARE = 0.04  # and this share of the width
+_ON_COURSE = 0.7  # of its points: the rest may be pulled aside by letters
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,23 +85,33 @@ def find_rules(mask: np.ndarray, marks: Marks, dotted: np.ndarray, zoom: int) ->
     """
     pen = marks.pen
     views = {True: mask.T, False: mask}
-    shortest = {way: max(min(max(70 * pen, 150), 0.6 * len(views[way])), 40) for way in views}
+    shortest = {
+        way: max(min(max(_LONG * pen, _LONG_PIXELS), _ACROSS * len(views[way])), _SHORTEST)
+        for way in views
+    }
     # A rule makes a long mark, or falls into straight pieces. Most words are neither.
-    likely = marks.right - marks.left > 0.9 * shortest[True]
-    likely |= (marks.bottom - marks.top > 0.9 * shortest[False]) | (marks.winding < 2.15)
+    likely = marks.right - marks.left > _NEARLY * shortest[True]
+    likely |= (marks.bottom - marks.top > _NEARLY * shortest[False]) | (marks.winding < _STRAIGHT)
     runs = marks.runs.compress(likely[marks.owners], axis=1)
     seeds, rules = {}, []
+    stems: list[Rule] = []
     for across, view in views.items():
-        solid = find_seeds(column_runs(mask, runs) if across else runs, 3 * pen + 3)
+        solid = find_seeds(column_runs(mask, runs) if across else runs, _THICKEST * pen + _THICKEST)
         seeds[across] = np.concatenate([_dotted_seeds(dotted, across), solid])
         for track in follow_seeds(
-            view, seeds[across], shortest=shortest[across], widths=50, zoom=zoom
+            view, seeds[across], shortest=shortest[across], widths=_SLENDER, zoom=zoom
         ):
-            rule = _fit_rule(track, across, zoom)
-            if rule is None or not _is_apart_from_letters(rule, pen):
+            if not _is_apart_from_letters(track, pen) or not (
+                rule := _fit_rule(track, across, zoom)
+            ):
                 continue
-            if _is_long(rule, pen) or _crosses_picture(rule, view, pen):
+            if _is_long(rule, pen):
                 rules.append(rule)
+            elif _crosses_picture(rule, view, pen):
+                (stems if len(view) <= view.shape[1] else rules).append(rule)
+    # A tall letter crosses a cutting too, but only ruled paper has lines along it as well.
+    if rules:
+        rules += stems
     return rules + _short_rules(rules, views, seeds, pen, zoom) if len(rules) > 1 else rules
 
 
@@ -69,31 +120,33 @@ def _dotted_seeds(dotted: np.ndarray, across: bool) -> np.ndarray:
         return dotted
     aside, along, drift, step = dotted[:, [1, 0, 3, 2] if across else [0, 1, 2, 3]].T
     own = np.abs(step) >= np.abs(drift)
-    gap = 30 + 8 * np.abs(step[own])
+    gap = longest_gap(np.abs(step[own]))
     return np.c_[along[own], aside[own], drift[own] / step[own], dotted[own, 4], gap]
 
 
 def _is_long(rule: Rule, pen: float) -> bool:
-    return len(rule.along) > max(70 * max(pen, rule.width), 150)
+    return len(rule.along) > max(_LONG * max(pen, rule.width), _LONG_PIXELS)
 
 
-def _is_apart_from_letters(rule: Rule, pen: float) -> bool:
+def _is_apart_from_letters(track: Track, pen: float) -> bool:
     """False for the flat feet of letters in a row, as written along a ruler or with serifs."""
-    inked = rule.track.states != GAP
-    if inked.mean() > 0.93 or rule.width < 0.6 * pen:
+    inked = track.states != GAP
+    if inked.mean() > _UNBROKEN or track.width < _FINE * pen:
         return True
     pieces = np.cumsum(~inked)
-    touched = np.bincount(pieces, rule.track.states == COVERED)[pieces[inked]] > 0
+    touched = np.bincount(pieces, track.states == COVERED)[pieces[inked]] > 0
     longest = np.bincount(pieces).max()
-    return bool(touched.mean() < 0.75 or longest > 100 * pen)
+    return bool(touched.mean() < _TOUCHED or longest > _LONGEST_FOOT * pen)
 
 
 def _crosses_picture(rule: Rule, view: np.ndarray, pen: float) -> bool:
     """From edge to edge of a small cutting, and thinner or longer than a letter's stem."""
     length = len(rule.along)
-    if length < max(0.6 * len(view), 25 * rule.width, 60):
+    if length < max(_ACROSS * len(view), _SLENDER_ACROSS * rule.width, _SHORTEST_ACROSS):
         return False
-    return (rule.width < 0.75 * pen or length > 40 * pen) and _is_anchored(rule.track, view, None)
+    return (rule.width < _FINER * pen or length > _LONGEST_STEM * pen) and _is_anchored(
+        rule.track, view, None
+    )
 
 
 def _short_rules(
@@ -112,19 +165,22 @@ def _short_rules(
     widths = np.array([rule.width for rule in rules])
 
     def is_like(slope: np.ndarray, width: np.ndarray, slack: float) -> np.ndarray:
-        close = np.abs(width[:, None] - widths[:200]) < 0.8 + 0.2 * widths[:200]
-        return (close & (np.abs(slope[:, None] - turns[:200]) < slack)).any(axis=1)
+        close = (
+            np.abs(width[:, None] - widths[:_COMPARED])
+            < _LIKE_PIXELS + _LIKE_SHARE * widths[:_COMPARED]
+        )
+        return (close & (np.abs(slope[:, None] - turns[:_COMPARED]) < slack)).any(axis=1)
 
     short = []
     for across, view in views.items():
         sign, anchors = (-1, drawn.T) if across else (1, drawn)
         own = seeds[across]
         own = own[anchors[own[:, 0].astype(int), np.rint(own[:, 1]).astype(int)] == 0]
-        own = own[is_like(sign * own[:, 2], own[:, 3], 0.04)]
-        own[:, 4] = 12  # a box's side has no gaps, and must not run on into the next box
-        for track in follow_seeds(view, own, shortest=max(6 * pen, 24), zoom=zoom):
+        own = own[is_like(sign * own[:, 2], own[:, 3], _SEED_SQUARE)]
+        own[:, 4] = _SIDE_GAP
+        for track in follow_seeds(view, own, shortest=max(_SIDE * pen, _SIDE_PIXELS), zoom=zoom):
             side = _fit_rule(track, across, zoom) if _is_anchored(track, view, anchors) else None
-            if side and is_like(np.array([sign * side.slope]), np.array([side.width]), 0.02)[0]:
+            if side and is_like(np.array([sign * side.slope]), np.array([side.width]), _SQUARE)[0]:
                 short.append(side)
     return short
 
@@ -152,22 +208,22 @@ def _is_anchored(track: Track, view: np.ndarray, anchors: np.ndarray | None) -> 
 def _fit_rule(track: Track, across: bool, zoom: int) -> Rule | None:
     """A smooth curve through a track, if the track keeps to it."""
     bare, length = np.flatnonzero(track.states == BARE), len(track.states)
-    if len(bare) < 12:
+    if len(bare) < _FEWEST_BARE:
         return None
-    width = float(track.widths[bare].mean())
-    bare = bare[:: len(bare) // 300 + 1]
+    width = track.width
+    bare = bare[:: len(bare) // _FITTED + 1]
     centres, places = track.centres[bare], np.arange(length) * (2 / length) - 1
     # Only a long line may bend, as on a page that does not lie flat.
-    terms = int(min(2 + length / (120 * max(width, 2)), 8))
+    terms = int(min(2 + length / (_TO_A_BEND * max(width, 2)), _MOST_TERMS))
     basis = np.vander(places[bare], terms)
-    tolerance = 0.15 + 0.3 * zoom + 0.04 * width
+    tolerance = _RAGGED + _JAGGED * zoom + _RAGGED_SHARE * width
     close = np.ones(len(bare), bool)
     for _ in range(2):
         used = basis.T * close
         curve = np.linalg.solve(used @ basis + 1e-9 * np.eye(terms), used @ centres)
         errors = np.abs(centres - basis @ curve)
         close = errors < 2 * tolerance
-        if np.count_nonzero(close) < 0.7 * len(bare):
+        if np.count_nonzero(close) < _ON_COURSE * len(bare):
             return None
     if np.mean(np.minimum(errors, 3 * tolerance) ** 2) > tolerance**2:
         return None

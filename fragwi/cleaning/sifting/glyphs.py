@@ -5,9 +5,11 @@ import numpy as np
 from fragwi.geometry.marks import Marks
 from fragwi.parallel.compiled import compiled
 
-_SIDE = 10
-_BLOCK = 256
-_MOST_COMPARED = 600
+_SIDE = 10  # cells of a mark's picture: enough to tell letters apart, and blind to grain
+_CELLS_TO_A_RADIUS = 2.2  # so that the picture holds nearly all of a letter
+_SAMPLES_TO_A_CELL = 2.5  # each way: a large mark need not be drawn from every pixel
+_SIZE_WEIGHT = 3  # a tenth more in size counts as much as another letter's shape
+_BLOCK, _MARGIN = 96, 64  # marks are compared in blocks, with those next to them in size
 
 
 def twin_distances(marks: Marks, chosen: np.ndarray) -> np.ndarray:
@@ -18,32 +20,42 @@ def twin_distances(marks: Marks, chosen: np.ndarray) -> np.ndarray:
     """
     slots = np.full(len(marks), -1)
     slots[chosen] = np.arange(len(chosen))
-    radii = _radii(marks)
+    moments = np.zeros(len(marks))
+    _add_moments(marks.runs, marks.owners, marks.x, marks.y, moments)
+    radii = np.sqrt(moments / marks.area)
     pictures = np.zeros((len(chosen), _SIDE, _SIDE), np.float32)
-    _draw(marks.runs, marks.owners, slots, marks.x, marks.y, 2.2 / radii, pictures)
+    strides = np.maximum(radii / _CELLS_TO_A_RADIUS / _SAMPLES_TO_A_CELL, 1).astype(np.int32)
+    scales = _CELLS_TO_A_RADIUS / radii
+    _draw(marks.runs, marks.owners, slots, marks.x, marks.y, scales, strides, pictures)
     sizes = np.log(radii[chosen]).astype(np.float32)
     order = np.argsort(sizes)
     sizes, shapes = sizes[order], np.sqrt(pictures.reshape(len(chosen), -1)[order])
-    shapes /= np.linalg.norm(shapes, axis=1, keepdims=True)
+    shapes /= np.linalg.norm(shapes, axis=1, keepdims=True) + 1e-6
+    # One product then gives -1/2 the squared distance in shape and size together.
+    sizes = _SIZE_WEIGHT * (sizes - sizes[len(sizes) // 2])[:, None]
+    halves, ones = -(1 + sizes**2) / 2, np.ones_like(sizes)
+    ours, theirs = (
+        np.hstack([shapes, sizes, halves, ones]),
+        np.hstack([shapes, sizes, ones, halves]),
+    )
     distances = np.ones(len(chosen))
-    margin = (_MOST_COMPARED - _BLOCK) // 2
     for start in range(0, len(chosen), _BLOCK):
-        own, first = np.s_[start : start + _BLOCK], max(start - margin, 0)
-        others = np.s_[first : start + _BLOCK + margin]
-        squares = 2 - 2 * shapes[own] @ shapes[others].T
-        squares += (3 * (sizes[own, None] - sizes[others])) ** 2
-        np.fill_diagonal(squares[:, start - first :], 1)
-        distances[order[own]] = np.sqrt(squares.min(axis=1).clip(0, 1))
+        own, first = np.s_[start : start + _BLOCK], max(start - _MARGIN, 0)
+        likeness = ours[own] @ theirs[first : start + _BLOCK + _MARGIN].T
+        np.fill_diagonal(likeness[:, start - first :], -1)
+        distances[order[own]] = np.sqrt((-2 * likeness.max(axis=1)).clip(0, 1))
     return distances
 
 
-def _radii(marks: Marks) -> np.ndarray:
-    """The root mean square distance of each mark's pixels from its centre."""
-    rows, starts, ends = marks.runs
-    lengths = ends - starts
-    across, down = (starts + ends - 1) / 2 - marks.x[marks.owners], rows - marks.y[marks.owners]
-    moments = lengths * (across**2 + down**2 + lengths**2 / 12)
-    return np.sqrt(np.bincount(marks.owners, moments) / marks.area)
+@compiled
+def _add_moments(
+    runs: np.ndarray, owners: np.ndarray, x: np.ndarray, y: np.ndarray, moments: np.ndarray
+) -> None:
+    """The squared distances of each mark's pixels from its centre."""
+    for run in range(len(owners)):
+        mark, length = owners[run], runs[2, run] - runs[1, run]
+        across, down = runs[1, run] + (length - 1) / 2 - x[mark], runs[0, run] - y[mark]
+        moments[mark] += length * (across**2 + down**2 + length**2 / 12)
 
 
 @compiled
@@ -54,23 +66,26 @@ def _draw(
     x: np.ndarray,
     y: np.ndarray,
     scales: np.ndarray,
+    strides: np.ndarray,
     pictures: np.ndarray,
 ) -> None:
-    """Share each pixel out among the four nearest cells of its mark's picture."""
+    """Share each stretch of a run out among the four nearest cells of its mark's picture."""
     middle = (_SIDE - 1) / 2
     for run in range(len(owners)):
         mark = owners[run]
         slot, down = slots[mark], middle + (runs[0, run] - y[mark]) * scales[mark]
-        if slot < 0 or not 0 <= down < _SIDE - 1:
+        stride = strides[mark]
+        if slot < 0 or not 0 <= down < _SIDE - 1 or runs[0, run] % stride:
             continue
         row = int(down)
         down -= row
-        for pixel in range(runs[1, run], runs[2, run]):
-            across = middle + (pixel - x[mark]) * scales[mark]
+        for start in range(runs[1, run], runs[2, run], stride):
+            count = min(stride, runs[2, run] - start)
+            across = middle + (start + (count - 1) / 2 - x[mark]) * scales[mark]
             if 0 <= across < _SIDE - 1:
                 column = int(across)
                 across -= column
-                pictures[slot, row, column] += (1 - down) * (1 - across)
-                pictures[slot, row, column + 1] += (1 - down) * across
-                pictures[slot, row + 1, column] += down * (1 - across)
-                pictures[slot, row + 1, column + 1] += down * across
+                pictures[slot, row, column] += count * (1 - down) * (1 - across)
+                pictures[slot, row, column + 1] += count * (1 - down) * across
+                pictures[slot, row + 1, column] += count * down * (1 - across)
+                pictures[slot, row + 1, column + 1] += count * down * across

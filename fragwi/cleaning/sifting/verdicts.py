@@ -1,0 +1,87 @@
+"""Take out of a mask what the network holds not to be writing."""
+
+from collections.abc import Collection
+
+import cv2
+import numpy as np
+
+from fragwi.cleaning.binarising.separation import Separation
+from fragwi.cleaning.sieve import Sieve
+from fragwi.cleaning.sifting.network import KINDS, OF_MARKS, OF_PIECES, sum_by
+from fragwi.cleaning.sifting.pieces import Pieces, cut_into_pieces
+from fragwi.cleaning.sifting.traits import MarkTraits, measure_marks, measure_pieces
+from fragwi.geometry.marks import Marks, find_marks, weighted_quantile
+
+DETAILS = {
+    "print": "removed printed text",
+    "stamps": "removed stamps or seals",
+    "drawings": "removed drawings, ornaments or flourishes",
+    "scribbles": "removed scribbles, and the words under them",
+    "show-through": "removed writing that shows through from the back",
+    "blots": "removed blots, stains or edges",
+    "specks": "removed specks",
+}
+
+_PLAIN = 0.8  # strokes as long as a letter is high: less ink in doubt is not worth a closer look
+_LEAST_CHANCE = 0.35  # of being writing: below a half, as lost writing costs more than clutter
+_PRINT_ODDS = 0.12  # true type leaves no doubt, whereas a word in a very neat hand may look printed
+_SCARCE = 0.25  # of the ink: with less writing, much that passes for it is a chance likeness
+_LEAST_IF_SCARCE = 0.7  # so then it must be this sure
+_SETTLED = 0.85  # a mark that is as likely as this to be writing stays whole
+_CLINGING = 0.04  # of the ink: so much show-through touches the strokes too
+_PALEST_INK = 0.5  # of the ink's level: outlines lie there, so no darker tone may be cut away
+
+
+def sift(sieve: Sieve, page: Separation, skip: Collection[str]) -> None:
+    """The kinds in `skip` count as writing."""
+    if not len(sieve.marks) or set(DETAILS) <= set(skip):
+        return
+    whole = measure_marks(sieve.marks)
+    if not page.darkness and _is_plain(sieve.marks, whole):
+        return
+    pieces = cut_into_pieces(sieve.marks)
+    traits = measure_pieces(sieve.marks, whole, pieces, sieve.mask, page)
+    kinds = _kinds(OF_PIECES.chances(traits.values, traits.groups), pieces, skip)
+    for kind in np.flatnonzero(np.bincount(kinds)[1:]) + 1:
+        runs = pieces.runs.compress(kinds[pieces.owners] == kind, axis=1)
+        sieve.erase(KINDS[kind], runs, DETAILS[KINDS[kind]])
+    gone = np.bincount(pieces.mark, kinds > 0) / np.bincount(pieces.mark)
+    if _cut_clinging(sieve, page, pieces, kinds) or (gone % 1).any():
+        sieve.marks = find_marks(sieve.mask)
+    elif gone.any():
+        sieve.marks = sieve.marks.without(gone > 0)
+
+
+def _is_plain(marks: Marks, traits: MarkTraits) -> bool:
+    """Whether no mark is in doubt. Squared, a slight doubt about every letter adds up to little."""
+    doubt = 1 - OF_MARKS.chances(traits.values, traits.groups)[:, 0]
+    return bool(doubt**2 @ marks.area < _PLAIN * marks.pen * marks.letter)
+
+
+def _kinds(chances: np.ndarray, pieces: Pieces, skip: Collection[str]) -> np.ndarray:
+    """Each piece's place in `KINDS`."""
+    kept = np.array([kind == "writing" or kind in skip for kind in KINDS])
+    chances = chances * np.where(np.array(KINDS) == "print", _PRINT_ODDS, 1).astype(np.float32)
+    writing = chances @ kept / chances.sum(axis=1)
+    of_mark = np.bincount(pieces.mark, writing * pieces.area) / np.bincount(
+        pieces.mark, pieces.area
+    )
+    scarce = writing @ pieces.area < _SCARCE * pieces.area.sum()
+    stays = writing > (_LEAST_IF_SCARCE if scarce else _LEAST_CHANCE)
+    stays |= (of_mark > _SETTLED)[pieces.mark]
+    # What goes of one mark goes under one name.
+    votes = np.ascontiguousarray(chances * ~kept * ~stays[:, None])
+    return np.where(stays, 0, sum_by(votes, pieces.mark, len(of_mark)).argmax(axis=1)[pieces.mark])
+
+
+def _cut_clinging(sieve: Sieve, page: Separation, pieces: Pieces, kinds: np.ndarray) -> bool:
+    """Where there is much show-through, also remove what is as pale as it from the strokes."""
+    name = "show-through"
+    if not page.darkness or sieve.taken.get(name, 0) < _CLINGING * pieces.area.sum():
+        return False
+    rows, starts, ends = pieces.runs.compress(kinds[pieces.owners] == KINDS.index(name), axis=1)
+    reach = weighted_quantile(page.darkness.values[rows, (starts + ends) // 2], ends - starts, 0.97)
+    darker = cv2.compare(page.darkness.values, min(reach, _PALEST_INK * page.level), cv2.CMP_GT)
+    sieve.marks = find_marks(sieve.mask)
+    sieve.replace(name, sieve.mask & darker, DETAILS[name])
+    return True
