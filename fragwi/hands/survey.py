@@ -95,4 +95,4 @@ class Survey:
         own = np.ascontiguousarray(runs[:, grid[y, x] > 0])
         mask = np.zeros(self.ink.mask.shape, np.uint8)
         mask[run_pixels(*own)] = 255
-        return Ink(mask, self.ink.to_original, self.ink.steps, _runs=own)
+        return Ink(mask, self.ink.to_original, self.ink.steps)
