@@ -1,4 +1,4 @@
-"""Build the built-in population again from its sources. See docs/population.md.
+"""Build the built-in population again from its sources. See docs/reference/population.md.
 
 python tools/build_population.py --csafe CSAFE.csv --wills WILLS.csv --medieval MEDIEVAL.csv
 """
