@@ -55,7 +55,7 @@ def characters(
     """List how well each character alone tells writers apart.
 
     This is the paper's figure 4. DATASET is as for benchmark. Its training pages are used, if it
-    has any.
+    has any. The preset is always vlac.
     """
     from fragwi.evaluation.protocols import make_split
     from fragwi.vlac.analysis import rank_characters
@@ -89,7 +89,7 @@ def selection(
     """Measure the mAP by tau and by number of characters.
 
     This is the paper's figure 3. DATASET is as for benchmark, and is tested leave-one-out. The
-    characters are ranked on its training pages, or on --train.
+    characters are ranked on its training pages, or on --train. The preset is always vlac.
     """
     from fragwi.evaluation.protocols import make_split
     from fragwi.vlac.analysis import rank_characters, selection_curves
