@@ -10,7 +10,7 @@ from fragwi.backends.presets import make_backend
 from fragwi.backends.protocol import Model, ready_model
 from fragwi.casework.opening import open_case, open_population
 from fragwi.casework.provenance import Provenance, request_for
-from fragwi.casework.results import Comparison, ExaminedPage
+from fragwi.casework.results import Comparison, ExaminedPage, Group
 from fragwi.errors import CaseError, ReadError, SettingsError
 from fragwi.gallery.gallery import Gallery, Known
 from fragwi.gallery.questioning import notes_on, question
@@ -97,7 +97,9 @@ def compare(
     case = open_case(known, population, workers=workers)
     with serial_blas():
         pages = list(case.scored(case.examine(*page) for page in read_a))
-        found = case.result(pages, 1, [case.examine(*page) for page in read_b])
+        specimens = [case.examine(*page) for page in read_b]
+        alone = tuple(case.result([page], 1, specimens) for page in pages)
+        found = case.result(pages, 1, specimens)
     if not found.candidates:
         return answer("unsuitable", "The two sides have too little in common.", None, basis=None)
     by_record = {page.record: page for page in b}
@@ -109,6 +111,8 @@ def compare(
         scoring=case.scoring([by_record[record] for record in known.records]),
         distributions=found.distributions,
         fit=found.fit,
+        pages=alone,
+        groups=(Group(tuple(at for at, page in enumerate(alone) if page.candidates), found),),
     )
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from statistics import fmean
-from typing import Any, overload
+from typing import Any, Literal, overload
 
 import numpy as np
 
@@ -87,6 +87,40 @@ class ExaminedPage:
 
 
 @dataclass(frozen=True)
+class Caution:
+    """What a check of the case found, or could not do.
+
+    Attributes
+    ----------
+    sentence
+        In plain words that name no writer and no file. Show the `pages` after it.
+    pages
+        The specimens that it is about, or for "several_hands" the questioned pages.
+    decisive
+        Whether it changed the outcome. The sentence is then the result's `reason` too.
+    places
+        Polygons of (x, y) round the words that it is about, on the questioned page.
+    """
+
+    kind: Literal[
+        "misfiled", "copy", "pasted", "imitation", "same_words", "several_hands", "unchecked"
+    ]
+    sentence: str
+    pages: tuple[PageRecord, ...] = ()
+    decisive: bool = False
+    places: tuple[np.ndarray, ...] = field(default=(), repr=False, compare=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "kind": self.kind,
+            "sentence": self.sentence,
+            "pages": [place_of(record) for record in self.pages],
+            "decisive": self.decisive,
+            "places": [polygon_list(polygon) for polygon in self.places],
+        }
+
+
+@dataclass(frozen=True)
 class Result:
     """The answer for one questioned page.
 
@@ -104,6 +138,8 @@ class Result:
         The known writers whose specimens have too little in common with the page for a score.
     fit
         How well the page and the first candidate's specimens suit the population.
+    cautions
+        What the checks for misfiled specimens, copies and imitation found.
     """
 
     examined: ExaminedPage
@@ -114,6 +150,15 @@ class Result:
     distributions: Distributions | None = field(default=None, repr=False, compare=False)
     not_compared: tuple[str, ...] = ()
     fit: Fit | None = None
+    cautions: tuple[Caution, ...] = ()
+
+    @property
+    def sentence(self) -> str | None:
+        """The first candidate's ratio in words that agree with the outcome, if there is one."""
+        first = self.candidates[0] if self.candidates else None
+        if first is None or first.log10_lr is None:
+            return None
+        return verbal_sentence(first.log10_lr, first.capped, decides=self.outcome != "inconclusive")
 
     @property
     def questioned(self) -> str:
@@ -132,6 +177,8 @@ class Result:
             "page": self.page,
             "outcome": self.outcome,
             "reason": self.reason,
+            "sentence": self.sentence,
+            "cautions": [caution.to_dict() for caution in self.cautions],
             "candidates": [candidate.to_dict() for candidate in self.candidates],
             "not_compared": list(self.not_compared),
             "fit": self.fit and asdict(self.fit),
@@ -206,10 +253,20 @@ class Identification(Sequence[Result]):
         }
 
 
+_OF_A_GROUP = ("outcome", "reason", "sentence", "cautions", "candidates")
+
 PROPOSITIONS: Mapping[str, str] = {
     "same": "The questioned writing and the specimens are by one writer.",
     "different": "The questioned writing is by another writer from the population.",
 }
+
+
+@dataclass(frozen=True)
+class Group:
+    """Questioned pages in one hand, by their `places` on side A from 0, and their `result`."""
+
+    places: tuple[int, ...]
+    result: Result
 
 
 @dataclass(frozen=True)
@@ -222,9 +279,14 @@ class Comparison:
         "candidate" if one writer is supported, "none" if two are; otherwise as in `Result`.
     candidate
         The score and the ratio: side B as a writer named "B". None if a side is unsuitable.
-        With several pages on side A, the score is the mean of theirs, weighted by amount.
+        For several pages in one hand, the score is the mean of theirs, weighted by amount.
+        None too if side A is in several hands: see `pages` and `groups`.
     first, second
         The pages of the two sides, unsuitable ones included.
+    pages
+        The result of each page of `first` alone. Empty if a side is unsuitable.
+    groups
+        The suitable pages of `first`, hand by hand. If there is one group, its result is this one.
     """
 
     outcome: Outcome
@@ -238,6 +300,9 @@ class Comparison:
     distributions: Distributions | None = field(default=None, repr=False, compare=False)
     notes: tuple[str, ...] = ()
     fit: Fit | None = None
+    pages: tuple[Result, ...] = ()
+    groups: tuple[Group, ...] = ()
+    cautions: tuple[Caution, ...] = ()
 
     @property
     def score(self) -> float | None:
@@ -254,7 +319,7 @@ class Comparison:
     @property
     def sentence(self) -> str:
         """The ratio on the verbal scale, or why there is none."""
-        return (self.candidate and self.candidate.sentence) or self.reason
+        return (len(self.groups) == 1 and self.groups[0].result.sentence) or self.reason
 
     def to_dict(self) -> dict[str, Any]:
         """What ``fragwi compare --format json`` prints."""
@@ -266,6 +331,13 @@ class Comparison:
             "propositions": dict(self.propositions),
             "sentence": self.sentence,
             "fit": self.fit and asdict(self.fit),
+            "cautions": [caution.to_dict() for caution in self.cautions],
+            "pages": [result.to_dict() for result in self.pages],
+            "groups": [
+                {"pages": list(group.places)}
+                | {key: group.result.to_dict()[key] for key in _OF_A_GROUP}
+                for group in self.groups
+            ],
             "first": [page.to_dict() for page in self.first],
             "second": [page.to_dict() for page in self.second],
             "notes": list(self.notes),

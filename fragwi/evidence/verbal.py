@@ -10,8 +10,10 @@ SCALE: tuple[tuple[float, str], ...] = (
 """Each word holds from its ratio up to the next. Below the first, neither side is supported."""
 
 
-def verbal_sentence(log10_lr: float, capped: bool = False) -> str:
+def verbal_sentence(log10_lr: float, capped: bool = False, *, decides: bool = True) -> str:
     """State a ratio as support for a proposition, never as the probability of one.
+
+    A ratio that `decides` nothing gets no word of the scale, which would contradict the outcome.
 
     Examples
     --------
@@ -28,10 +30,10 @@ def verbal_sentence(log10_lr: float, capped: bool = False) -> str:
     favoured, other = "the same writer", "different writers"
     if log10_lr < 0:
         favoured, other = other, favoured
-    sentence = (
-        f"The findings are about {ratio:,.0f} times as probable with {favoured} as with {other}: "
-        f"{words[-1]} support for {favoured}."
-    )
+    odds = f"about {ratio:,.0f} times as probable with {favoured} as with {other}"
+    if not decides:
+        return f"The score alone is {odds}, but that does not decide this case."
+    sentence = f"The findings are {odds}: {words[-1]} support for {favoured}."
     if capped:
         sentence += " The ratio is capped at the most that the calibration data can support."
     return sentence
