@@ -62,6 +62,8 @@ class Calibration:
         """The reverse of `pack`. Raises KeyError, TypeError or ValueError on anything else."""
         writers = tuple(map(str, values["writers"]))
         tables = {}
+        # Calibrations that were stored without this field staged nothing.
+        arrays = {"comparisons.staged": np.zeros(1, np.uint8), **arrays}
         for name, kind in _RECORDS.items():
             fields = kind.names or ()
             tables[name] = records = np.empty(len(arrays[f"{name}.{fields[0]}"]), kind)

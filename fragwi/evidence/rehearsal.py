@@ -12,9 +12,18 @@ from fragwi.backends.vectors import VectorModel, VectorScorer
 from fragwi.evidence.agreement import AgreementScale
 from fragwi.evidence.calibration import Calibration
 from fragwi.evidence.outcomes import Tail
-from fragwi.evidence.simulation import COMPARISON, FOLDS, LINE, SEARCH, WHOLE, Simulation, is_same
+from fragwi.evidence.simulation import (
+    COMPARISON,
+    FOLDS,
+    LINE,
+    SEARCH,
+    WHOLE,
+    Simulation,
+    Staged,
+    is_same,
+)
 from fragwi.evidence.texts import BLOCK, EXCERPTS, LINE_OF_REST, REST, texts_of, wear_scatter
-from fragwi.evidence.wear import WEAR
+from fragwi.evidence.wear import WEAR, staged_by
 from fragwi.matching.ridge import Metric, RidgeScorer
 from fragwi.matching.writers import rows_by_writer
 from fragwi.parallel import Workers
@@ -36,12 +45,16 @@ class Actor:
     pages: Sequence[Encoding]
 
     @property
-    def questioned(self) -> list[tuple[int, Encoding]]:
-        """By the length of the excerpt. None of them shares a word with a `specimen`."""
+    def questioned(self) -> list[tuple[int, int, Encoding]]:
+        """By excerpt length and what was staged. None shares a word with a `specimen`."""
         whole = self.pages[0] if len(self.pages) > 1 else self.texts[BLOCK]
-        worn = [text for name, text in self.texts.items() if name in WEAR][:_WORN_EACH]
-        short = [(n, self.texts[name]) for name, n in EXCERPTS.items() if name in self.texts]
-        return [*((WHOLE, text) for text in (whole, *worn)), *short]
+        worn = [(WHOLE, staged_by(name), text) for name, text in self.texts.items() if name in WEAR]
+        short = [(n, 0, self.texts[name]) for name, n in EXCERPTS.items() if name in self.texts]
+        return [(WHOLE, 0, whole), *worn[:_WORN_EACH], *short]
+
+    def staged(self, excerpt: int) -> int:
+        """Of the `specimen`."""
+        return Staged.ONE_PAGE if excerpt != WHOLE or len(self.pages) == 1 else 0
 
     def specimen(self, excerpt: int) -> Encoding | None:
         if excerpt != WHOLE:
@@ -94,11 +107,14 @@ def rehearse(
     asked = [(actor.code, *text) for actor in actors for text in actor.questioned]
     records = [np.empty(0, COMPARISON)]
     for excerpt in (WHOLE, LINE):
-        known = [(a.code, excerpt, page) for a in actors if (page := a.specimen(excerpt))]
+        pages = [(a, page) for a in actors if (page := a.specimen(excerpt))]
+        known = [(a.code, excerpt, a.staged(excerpt), page) for a, page in pages]
         if known:
             records.append(_compared(asked, known, metric, background))
     for kind in WEAR:  # strangers who share it
-        if len(worn := [(a.code, WHOLE, a.texts[kind]) for a in actors if kind in a.texts]) > 1:
+        staged = staged_by(kind) | Staged.BOTH_WORN
+        worn = [(a.code, WHOLE, staged, a.texts[kind]) for a in actors if kind in a.texts]
+        if len(worn) > 1:
             shared = _compared(worn, worn, metric, background)
             records.append(shared[shared["questioned_writer"] < shared["known_writer"]])
     return np.concatenate(records)
@@ -112,6 +128,7 @@ def calibration_from(
     same, strangers = records[is_same(records)], records[~is_same(records)]
     later = (random.random(len(same)) < _ON_ANOTHER_DAY) & (same["score"] > 0)
     same["score"][later] *= random.uniform(*_KEPT_ON_ANOTHER_DAY, later.sum())
+    same["staged"][later] |= np.uint8(Staged.ANOTHER_DAY)
     kept = strangers[random.permutation(len(strangers))[:_MOST_STRANGERS]]
     simulation = Simulation(
         tuple(writers), pages, np.concatenate([same, kept]), np.empty(0, SEARCH)
@@ -121,12 +138,12 @@ def calibration_from(
 
 
 def _compared(
-    asked: Sequence[tuple[int, int, Encoding]],
-    known: Sequence[tuple[int, int, Encoding]],
+    asked: Sequence[tuple[int, int, int, Encoding]],
+    known: Sequence[tuple[int, int, int, Encoding]],
     metric: Metric,
     background: Encodings | None,
 ) -> np.ndarray:
-    """Each side holds a writer's code, the length of the excerpt, and the text."""
+    """Each side holds a writer's code, the length of the excerpt, what was staged, and the text."""
     questioned = Encodings.stack([text for *_, text in asked])
     names = [f"{place:06}" for place in range(len(known))]
     specimens = Encodings.stack([text for *_, text in known], names)
@@ -136,8 +153,12 @@ def _compared(
     records["score"] = AgreementScale(scorer, specimens, background).score(questioned, alone=True)[
         1
     ]
+    records["staged"] = 0
     sides = ("questioned", asked, records.T), ("known", known, records)
     for side, texts, view in sides:
-        view[f"{side}_writer"], view[f"{side}_excerpt"], encodings = zip(*texts, strict=True)
+        view[f"{side}_writer"], view[f"{side}_excerpt"], staged, encodings = zip(
+            *texts, strict=True
+        )
+        view["staged"] |= np.array(staged, np.uint8)
         view[f"{side}_amount"] = [text.amount for text in encodings]
     return records.ravel()

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from enum import IntFlag
 from typing import Self
 
 import numpy as np
@@ -15,6 +16,21 @@ WHOLE = 0
 """The excerpt length that stands for a whole page."""
 FEW_WORDS, LINE = 12, 40
 
+
+class Staged(IntFlag):
+    """What was simulated in a comparison. The values are stored."""
+
+    BROAD_PEN = 1
+    COARSE = 2
+    DAMAGED = 4
+    """These three wore the questioned side."""
+    BOTH_WORN = 8
+    ONE_PAGE = 16
+    """The specimen is a part of the page from which its writer's questioned texts come."""
+    ANOTHER_DAY = 32
+    """The score was lowered."""
+
+
 COMPARISON = np.dtype(
     [
         ("score", "f4"),
@@ -25,6 +41,7 @@ COMPARISON = np.dtype(
         ("specimens", "i4"),
         ("questioned_excerpt", "i4"),
         ("known_excerpt", "i4"),
+        ("staged", "u1"),
     ]
 )
 SEARCH = np.dtype(
@@ -110,7 +127,7 @@ class Recorder:
             for known in (usable[start:] + usable[:start])[: 1 + _STRANGERS_PER_PAGE]:
                 codes = self._codes[asked], self._codes[known]
                 sizes = amount, amounts[known], counts[known], excerpt, known_excerpt
-                self._comparisons.append((scores[str(known)], *codes, *sizes))
+                self._comparisons.append((scores[str(known)], *codes, *sizes, 0))
 
     def search(self, lineup: Lineup, questioned: Mapping[int, Encodings]) -> None:
         """Search for each page among everyone but its writer, who must not be in the cohort."""

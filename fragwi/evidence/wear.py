@@ -9,6 +9,8 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
+from fragwi.evidence.simulation import Staged
+
 Random = np.random.Generator
 Wear = Callable[[np.ndarray, Random], np.ndarray]
 
@@ -157,6 +159,14 @@ WEAR: dict[str, Wear] = {
         askance,
     )
 }  # fmt: skip
+
+
+def staged_by(kind: str) -> Staged:
+    """The condition that a kind of `WEAR` stands for, when error rates are counted."""
+    if WEAR[kind] in (felt_tip, marker, broad_nib, feathered):
+        return Staged.BROAD_PEN
+    coarse = coarse_two_level, coarse_grey, blocky, out_of_focus, compressed
+    return Staged.COARSE if WEAR[kind] in coarse else Staged.DAMAGED
 
 
 def outlined(page: np.ndarray, random: Random) -> np.ndarray:
