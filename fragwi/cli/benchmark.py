@@ -168,7 +168,8 @@ def benchmark(
     """Measure a method on labelled pages.
 
     DATASET is a folder with a subfolder per writer, a manifest or, with --root, the name of a
-    public set. The default protocol is leave-one-out.
+    public set. The default protocol is leave-one-out. To compare with published figures, give
+    --no-built-in: the default preset then learns from the protocol's pages alone.
     """
     from fragwi.backends.presets import make_backend
     from fragwi.evaluation.benchmark import backend_for, run_benchmark
@@ -207,7 +208,9 @@ def _print_result(result: "Benchmark", errors: bool) -> None:
     print_table(*ranks_table(result))
     if split.protocol.published:
         click.echo()
-        caution = "" if result.comparable else ", from other pages and so not comparable"
+        caution = ""
+        if result.incomparable:
+            caution = f", {' and '.join(result.incomparable)}, and so not comparable"
         print_table(*published_table(result), title=f"Published figures{caution}:")
     if errors:
         rows = [

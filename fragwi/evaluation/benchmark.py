@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from fragwi.backends.built_in import built_in_file
 from fragwi.backends.pipeline import Processed, ProcessedPage, encode_pages, fit_model
 from fragwi.backends.presets import DEFAULT_PRESET, make_backend
-from fragwi.backends.protocol import Backend, Encodings, Model
+from fragwi.backends.protocol import Backend, Encodings, Model, gives_traits
 from fragwi.errors import CaseError, SettingsError
 from fragwi.evaluation.postprocessing import NO_POST_PROCESSING, PostProcessing
 from fragwi.evaluation.protocols import Split, writers_of
@@ -61,8 +62,15 @@ class Benchmark:
     left_out: tuple[tuple[str, LeftOut], ...]  # each with its part: train, known or questioned
 
     @property
+    def built_in(self) -> bool:
+        """Whether the model rests on the built-in population."""
+        return self.model is not None and gives_traits(self.model)
+
+    @property
     def method(self) -> str:
-        return f"Preset {self.model.backend.name}" if self.model else "Your own results"
+        if self.model is None:
+            return "Your own results"
+        return f"Preset {self.model.backend.name}{' with the built-in population' * self.built_in}"
 
     @property
     def unreadable(self) -> list[LeftOut]:
@@ -71,7 +79,16 @@ class Benchmark:
     @property
     def comparable(self) -> bool:
         """Whether the figures may be set beside the protocol's published ones."""
-        return self.split.comparable and bool(self.split.protocol.published) and not self.unreadable
+        return bool(self.split.protocol.published) and not self.incomparable
+
+    @property
+    def incomparable(self) -> list[str]:
+        """A phrase for each way in which the run departs from the published ones."""
+        departures = {
+            "from other pages": not self.split.comparable or self.unreadable,
+            "without the built-in population": self.built_in,
+        }
+        return [phrase for phrase, holds in departures.items() if holds]
 
     def save_distances(self, path: str | Path) -> None:
         """Write a ``.npy`` file. No file is replaced but one that this wrote."""
@@ -108,7 +125,7 @@ def run_benchmark(
     """Fit, encode and score. The writers of questioned pages serve for scoring alone.
 
     The model is fitted on the split's training pages, or else on its known pages, or else on
-    the unlabelled collection that leave-one-out searches.
+    the unlabelled collection that leave-one-out searches. The built-in one is only adapted to them.
     """
     if post.whiten == "train" and not (split.train or split.known):
         raise SettingsError("--whiten train needs training pages: give --train.")
@@ -152,7 +169,7 @@ def run_benchmark(
         scores = np.full((len(truth), len(scorer.writers) + len(lost)), np.nan)
         scores[asked.rows, : len(scorer.writers)] = scorer.score(asked.encodings)
         writer_top = top_n(rank_queries(-scores, truth, [*scorer.writers, *lost]))
-    fitted = _what_was_fitted(fitted_on, len(parts[fitted_on].rows), model.backend, post)
+    fitted = _what_was_fitted(fitted_on, len(parts[fitted_on].rows), model, post)
     left_out = tuple((name, page) for name, part in parts.items() for page in part.left_out)
     records = [record for part in parts.values() for record in part.records]
     notes = (*split.notes, *_reading_notes(records), *model.notes)
@@ -229,14 +246,21 @@ def _reading_notes(records: Sequence[PageRecord]) -> list[str]:
     return notes
 
 
-def _what_was_fitted(
-    part: str, count: int, backend: Backend, post: PostProcessing
-) -> tuple[str, ...]:
+def _what_was_fitted(part: str, count: int, model: Model, post: PostProcessing) -> tuple[str, ...]:
     kind = {"train": "training", "known": "known", "questioned": "test"}[part]
-    sample = f"{backend.fit_pages} of " if count > backend.fit_pages else ""
-    fitted = f"The model was fitted on {sample}the {count} {kind} pages"
+    if gives_traits(model):
+        sources = ", ".join(credit.split(":")[0] for credit in built_in_file().values["credits"])
+        origin = [
+            f"The codebooks and a metric come from the built-in population ({sources}), which "
+            "flatters any writer who is in it. --no-built-in leaves it out."
+        ]
+        fitted = f"The model was adapted to the {count} {kind} pages"
+    else:
+        most = model.backend.fit_pages
+        origin = []
+        fitted = f"The model was fitted on {f'{most} of ' * (count > most)}the {count} {kind} pages"
     if part == "questioned":
         fitted += " themselves, without their labels."
     else:
         fitted += f", and was given all {count} with their labels as its background."
-    return (fitted, *post.sentences(kind))
+    return (*origin, fitted, *post.sentences(kind))

@@ -30,6 +30,7 @@ def describe_benchmark(result: Benchmark) -> dict[str, Any]:
         "preset": model and model.backend.name,
         "settings": model and settings_of(model.backend),
         "model_hash": model and model_hash(model),
+        "built_in_population": result.built_in,
         "post_processing": asdict(result.post),
         "transductive": result.post.transductive,
         "fitted": list(result.fitted),

@@ -13,7 +13,6 @@ from fragwi.gallery.enrolled import EnrolledPages, describe
 from fragwi.matching import clustering
 from fragwi.matching.linkage import group_sums, in_order
 from fragwi.matching.relative_clustering import cluster_pages, whitened
-from fragwi.metrics.groups import adjusted_rand_index
 from fragwi.parallel import ALL_CORES, Workers
 from fragwi.reading.page import PageRecord, PageSource
 from fragwi.reading.regions import boxes_text
@@ -95,7 +94,11 @@ def group_pages(
     codes: dict[str | None, int] = {name: code for code, name in enumerate(gallery.writers)}
     labels = np.array([codes.get(writer, -1) for writer in gallery.encodings.writers])
     named = labels >= 0
-    agreement = adjusted_rand_index(found[named], labels[named]) if gallery.writers[1:] else None
+    agreement = None
+    if len(gallery.writers) > 1:
+        from sklearn.metrics import adjusted_rand_score
+
+        agreement = adjusted_rand_score(labels[named], found[named])
     if keep_labels is None:  # subfolders may be boxes, and keeping them would only list them
         keep_labels = gallery.path is not None or not named.all()
     if kept := bool(keep_labels and named.any()):

@@ -61,27 +61,19 @@ def writer_codes(writers: Labels, known: Labels | None = None) -> tuple[np.ndarr
     return (codes, codes) if known is None else (codes[: len(writers)], codes[len(writers) :])
 
 
-def rank_queries(
-    distances: np.ndarray,
-    writers: Labels,
-    known: Labels | None = None,
-    *,
-    unsuitable: np.ndarray | None = None,
-) -> Rankings:
+def rank_queries(distances: np.ndarray, writers: Labels, known: Labels | None = None) -> Rankings:
     """Sort the columns for each row, and note where its writer's pages come.
 
     Parameters
     ----------
     distances
-        [n, m]; lower is closer. Ties keep the columns' order, and NaN comes last.
+        [n, m]; lower is closer. Ties keep the columns' order, and NaN comes last. A row
+        that is all NaN is an unsuitable query, and counts as a miss.
     writers
         Of the rows.
     known
         The writers of the columns. Without them this is leave-one-out: the columns are the
         rows, and each row's own column is left out.
-    unsuitable
-        [n] flags of the rows that count as misses whatever their distances are, as a row
-        that is all NaN does.
     """
     asked, searched = writer_codes(writers, known)
     if distances.shape != (len(asked), len(searched)):
@@ -98,8 +90,7 @@ def rank_queries(
         if not len(ranks):
             continue
         place: tuple = (-1, np.inf, np.inf, 0, 0.0)
-        missed = unsuitable is not None and unsuitable[row]
-        if not missed and not np.isnan(distances[row, order[0]]):
+        if not np.isnan(distances[row, order[0]]):
             found = np.arange(1, len(ranks) + 1)
             writer_rank = len(np.unique(searched[order[: ranks[0]]]))
             place = (order[0], ranks[0], writer_rank, sum(ranks == found), np.mean(found / ranks))

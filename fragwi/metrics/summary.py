@@ -57,19 +57,13 @@ def top_n(rankings: Rankings) -> dict[int, Figure]:
     return {n: mean_over_queries(rankings.top(n), rankings.writers) for n in SOFT_RANKS}
 
 
-def summarise(
-    distances: np.ndarray,
-    writers: Labels,
-    known: Labels | None = None,
-    *,
-    unsuitable: np.ndarray | None = None,
-) -> Summary:
+def summarise(distances: np.ndarray, writers: Labels, known: Labels | None = None) -> Summary:
     """Score `distances`. The parameters are those of `rank_queries`.
 
     The EER is over the pairs of each query with every other page. Those of an unsuitable
     query are rejected at any threshold.
     """
-    rankings = rank_queries(distances, writers, known, unsuitable=unsuitable)
+    rankings = rank_queries(distances, writers, known)
     scores = -distances[rankings.rows].astype(np.result_type(distances, np.float32))
     scores[np.isnan(scores) | (rankings.nearest < 0)[:, None]] = -np.inf
     same, different = (mask[rankings.rows] for mask in pair_masks(writers, known))

@@ -11,6 +11,7 @@ import fragwi
 from fragwi.backends.presets import make_backend, model_hash
 from fragwi.errors import CaseError
 from fragwi.evaluation.benchmark import run_benchmark
+from fragwi.evaluation.catalogue import GENERAL_PROTOCOLS, Protocol
 from fragwi.evaluation.postprocessing import PostProcessing
 from fragwi.evaluation.protocols import make_split
 from fragwi.reading import list_pages
@@ -81,6 +82,25 @@ def test_only_transductive_results_depend_on_other_test_pages(labelled, training
     assert model_hash(whole.model) == model_hash(part.model)
     changed = not np.allclose(whole.distances[:8, :8], part.distances, atol=1e-4)
     assert changed == post.transductive == ("transductive" in whole.fitted[-1])
+
+
+@pytest.mark.parametrize(
+    ("words", "built_in"), [((), True), (("--no-built-in",), False), (("--clusters", 8), False)]
+)
+def test_a_run_on_the_built_in_population_says_so_and_is_not_comparable(
+    run_fragwi, labelled, monkeypatch, words, built_in
+):
+    counts, published = {"questioned": {"pages": 12, "writers": 4}}, [{"method": "old", "map": 50}]
+    whole_set = Protocol("leave-one-out", counts=counts, published=published)
+    monkeypatch.setitem(GENERAL_PROTOCOLS, "leave-one-out", whole_set)
+    report = json.loads(run_fragwi("benchmark", labelled, *words, "--format", "json").stdout)
+    assert report["built_in_population"] == built_in
+    assert report["comparable_with_published"] == (not built_in)
+    assert (report["model_hash"] == model_hash(make_backend().ready_model())) == built_in
+    assert ("CSAFE" in report["fitted"][0]) == built_in
+    assert ("was fitted on the 12 test pages" in " ".join(report["fitted"])) == (not built_in)
+    table = run_fragwi("benchmark", labelled, *words).stdout
+    assert ("without the built-in population, and so not comparable" in table) == built_in
 
 
 def test_whitening_a_small_collection_does_not_make_all_pages_equally_far(labelled):
