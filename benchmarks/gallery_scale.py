@@ -2,16 +2,15 @@
 
     python benchmarks/gallery_scale.py FOLDER
 
-Up to 2,500 synthetic pages are really enrolled. Beyond that a gallery is filled with generated
-vectors, three to a writer, so this says nothing about accuracy. FOLDER needs about 2 GB, and what
-is already in it is used again.
+A gallery is filled with generated vectors, two to a writer, and then 20 synthetic pages are really
+enrolled. So this says nothing about accuracy. FOLDER needs about 400 MB.
 """
 
 import hashlib
-import shutil
 import statistics
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -19,19 +18,19 @@ import numpy as np
 import timing
 
 from fragwi import Gallery
-from fragwi.backends.protocol import Encoding, Encodings
+from fragwi.backends.robust import RobustBackend, RobustModel
+from fragwi.encoding.reduction import REDUCED_LENGTH, fit_reduction
 from fragwi.encoding.vlad import unit
 from fragwi.gallery.upkeep import gallery_info
 from fragwi.reading.page import PageRecord, PageSource
 from fragwi.reporting.tables import markdown
 from fragwi.storage.rows import Entry, Row
-from fragwi.storage.store import Store
+from fragwi.storage.store import Fit, Store
 from fragwi.synthetic import write_writers
 
-REAL_PAGES = 2_500
-LAST_PAGES = 100
+REAL_PAGES = 20
 HEADER = (
-    *("pages", "bytes a page", "model, MB", "enroll, s", "enroll, peak MB"),
+    *("pages", "bytes a page", "model, MB", "enroll 20, s", "peak MB"),
     *("identify, s", "search, s", "search --rerank, s", "writer query, ms", "page query, ms"),
 )
 
@@ -41,39 +40,38 @@ def run(*arguments: object) -> tuple[float, float]:
     return timing.run([timing.FRAGWI, *map(str, arguments)], Path.cwd())[:2]
 
 
-def drawn(folder: Path, first_writer: int, pages: int) -> Path:
-    if not folder.exists():
-        write_writers(folder, range(first_writer, first_writer + pages // 2), lines=8)
-    return folder
+def model_for(pages: int) -> RobustModel:
+    """The built-in one. For a large gallery, with a reduction to random axes."""
+    backend = RobustBackend()
+    model = backend.ready_model()
+    if pages < backend.fit_pages:
+        return model
+    axes = np.random.default_rng(0).standard_normal((REDUCED_LENGTH, backend.length), np.float32)
+    return replace(model, reduction=fit_reduction(axes))
 
 
-def generated_rows(like: Encodings, count: int, folder: Path) -> Iterator[Row]:
-    random = np.random.default_rng(0)
+def generated_rows(like: Gallery, count: int, folder: Path) -> Iterator[Row]:
+    random, page = np.random.default_rng(0), like.encodings.page(0)
     for number in range(count):
-        if number % 3 == 0:
-            hand = random.standard_normal(like.blocks.shape[1:])
+        if number % 2 == 0:
+            hand = random.standard_normal(page.blocks.shape)
         blocks = unit(hand + random.standard_normal(hand.shape))
-        writer, digest = f"generated-{number // 3:06}", hashlib.sha256(b"%d" % number).hexdigest()
+        writer, digest = f"generated-{number // 2:06}", hashlib.sha256(b"%d" % number).hexdigest()
         path = folder / "archive" / writer / f"scan-{number:06}.tif"
         record = PageRecord(str(path), 1, writer, digest, digest)
         entry = Entry.of(record, PageSource(path, str(path)), folder)
-        yield Row.of(entry, Encoding(blocks, like.present[0], like.amounts[0]))
+        yield Row.of(entry, replace(page, blocks=blocks))
 
 
-def build(folder: Path, pages: int) -> tuple[Path, float, float]:
-    """A gallery, and what its last enrolment took: of all its pages, or of 100 onto generated."""
-    path = folder / f"{pages}.fragwi"
-    path.unlink(missing_ok=True)
-    if pages <= REAL_PAGES:
-        return path, *run("enroll", path, drawn(folder / f"pages-{pages}", 0, pages))
-    if not (base := folder / f"{REAL_PAGES}.fragwi").exists():
-        build(folder, REAL_PAGES)
-    shutil.copy(base, path)
-    like = Gallery.open(base).encodings
-    with Store.writing(path) as store, store.change():
-        rows = generated_rows(like, pages - len(like) - LAST_PAGES, store.folder)
-        store.add(rows, store.required_fit())
-    return path, *run("enroll", path, drawn(folder / "last", REAL_PAGES, LAST_PAGES))
+def build(folder: Path, pages: int, note: Path) -> tuple[Path, float, float]:
+    """A gallery, and what the enrolment of its real pages took."""
+    (path := folder / f"{pages}.fragwi").unlink(missing_ok=True)
+    like = Gallery.from_pages(note, model=model_for(pages))
+    fit = Fit.of(like.model, (), shared=True)
+    with Store.writing(path, create=True) as store, store.change():
+        store.set_model(like.model, fit)
+        store.add(generated_rows(like, pages - REAL_PAGES, store.folder), fit)
+    return path, *run("enroll", path, folder / "known")
 
 
 def median_seconds(work: Callable[[], object], runs: int) -> float:
@@ -87,10 +85,8 @@ def median_seconds(work: Callable[[], object], runs: int) -> float:
     return statistics.median(times)
 
 
-def measure(folder: Path, pages: int) -> list[str]:
-    path, seconds, peak = build(folder, pages)
-    if not (note := folder / "note" / "writer-000" / "page-3.png").exists():
-        write_writers(folder / "note", [0], pages=3, lines=8)
+def measure(folder: Path, pages: int, note: Path) -> list[str]:
+    path, seconds, peak = build(folder, pages, note)
     processes = (
         ("identify", note, "--known", path),
         ("search", note, "--in", path),
@@ -113,10 +109,11 @@ def measure(folder: Path, pages: int) -> list[str]:
 
 @click.command(help=__doc__)
 @click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
-@click.option("--pages", multiple=True, type=int, default=(1_000, REAL_PAGES, 10_000, 100_000))
+@click.option("--pages", multiple=True, type=int, default=(1_000, 10_000, 100_000))
 def main(folder: Path, pages: tuple[int, ...]) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    click.echo(markdown(HEADER, [measure(folder, size) for size in pages]))
+    write_writers(folder / "known", range(REAL_PAGES // 2), lines=8)
+    note = write_writers(folder / "note", [0], pages=3, lines=8) / "writer-000" / "page-3.png"
+    click.echo(markdown(HEADER, [measure(folder, size, note) for size in pages]))
 
 
 if __name__ == "__main__":

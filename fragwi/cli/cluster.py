@@ -7,7 +7,7 @@ import click
 
 from fragwi.cli import options
 from fragwi.cli.method import MethodCommand, method_options
-from fragwi.cli.output import print_json, print_rows, say, workers_with_progress
+from fragwi.cli.output import print_json, print_rows, say, say_basis, workers_with_progress
 
 _COLUMNS = ("group", "path", "page", "writer", "affinity")
 _IF_ANY = ("group_writer", "region", "omit")
@@ -69,6 +69,7 @@ def cluster(
         print_rows(output_format, columns, [list(map(page.get, columns)) for page in listed])
     for message in (*pages.skipped, *pages.notes):
         say(str(message))
+    say_basis(grouping.basis)
     say(
         f"Pages: {len(pages)}. Groups: {len(grouping.sizes)}, of which "
         f"{(grouping.sizes == 1).sum()} hold a single page."

@@ -6,7 +6,14 @@ import click
 
 from fragwi.cli import options
 from fragwi.cli.method import MethodCommand, method_options
-from fragwi.cli.output import print_json, print_rows, say, unreadable_lines, workers_with_progress
+from fragwi.cli.output import (
+    print_json,
+    print_rows,
+    say,
+    say_basis,
+    unreadable_lines,
+    workers_with_progress,
+)
 
 if TYPE_CHECKING:
     from fragwi.gallery.enrolment import Enrolment
@@ -56,6 +63,8 @@ def enroll(
         print_json(done.to_dict())
     else:
         print_rows(output_format, list(counts), [list(counts.values())])
+    if done.pages:
+        say_basis(done.basis)
     for message in _remarks(done):
         say(message)
     if counts["failed"] or done.refit_blocked or not done.pages:

@@ -78,6 +78,8 @@ def info(path: str, output_format: str) -> None:
         print_json(facts)
         return
     facts |= facts.pop("settings", {})
+    if population := facts.get("population"):
+        facts["population"] = population["source"]
     rows = [(name, v if isinstance(v, str) else json.dumps(v)) for name, v in facts.items()]
     print_rows(output_format, ("name", "value"), rows)
 
@@ -227,9 +229,10 @@ def remove(
 def refit(
     path: str, model: str | None, jobs: int | None, scheduler: str | None, method: dict[str, Any]
 ) -> None:
-    """Fit a new model on the pages of GALLERY.
+    """Give GALLERY a new model, and encode its pages again.
 
-    All of them are encoded again. Options that choose a method replace the stored ones.
+    The default method takes the built-in population's. Options that choose a method replace the
+    stored ones.
     """
     from fragwi.gallery.sources import SourcesError
     from fragwi.gallery.upkeep import refit_gallery

@@ -13,11 +13,21 @@ from fragwi.parallel import Workers
 from fragwi.reporting.text import printable
 
 if TYPE_CHECKING:
+    from fragwi.evidence.findings import Basis
     from fragwi.reading.page import LeftOut
 
 
 def say(message: str) -> None:
     click.echo(printable(message), err=True)
+
+
+def say_basis(basis: "Basis | None") -> None:
+    """Name the population behind a model."""
+    if basis:
+        size = f"{basis.pages} pages by {basis.writers} writers"
+        say(f"The model rests on the {basis.source}: {size}.")
+    else:
+        say("The model rests on no population, only on the pages that it was fitted on.")
 
 
 def unreadable_lines(pages: Sequence["LeftOut"]) -> list[str]:

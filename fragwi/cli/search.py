@@ -13,6 +13,7 @@ from fragwi.cli.output import (
     print_table,
     printable,
     say,
+    say_basis,
     unreadable_lines,
     workers_with_progress,
 )
@@ -75,6 +76,7 @@ def search(
             _print_result(result)
     for message in (*searched.skipped, *found.notes):
         say(str(message))
+    say_basis(found.basis)
     if found.reranked:
         say("Reranked: each score depends on the other pages of the gallery.")
     for line in unreadable_lines(found.unreadable):

@@ -9,8 +9,10 @@ from typing import Any, Self
 from fragwi.backends.memoising import Remembering
 from fragwi.backends.pipeline import ProcessedPage
 from fragwi.backends.presets import model_hash
-from fragwi.backends.protocol import Encodings, Model, Writing
+from fragwi.backends.protocol import Encodings, Model, Writing, gives_traits
 from fragwi.errors import GalleryError
+from fragwi.evidence.findings import Basis
+from fragwi.evidence.population_weighing import built_in_calibration
 from fragwi.gallery.sources import encode_again, extract_again
 from fragwi.parallel import ALL_CORES, Workers
 from fragwi.reading.page import LeftOut, PageRecord, PageSource
@@ -130,6 +132,11 @@ class EnrolledPages(Remembering):
 def stack_pages(pages: Sequence[ProcessedPage]) -> Encodings:
     encodings = [page.encoding for page in pages if page.encoding]
     return Encodings.stack(encodings, [page.record.writer for page in pages])
+
+
+def basis_of(model: Model | None) -> Basis | None:
+    """The population that a model rests on. None for one that was fitted on users' pages."""
+    return built_in_calibration()[1] if model and gives_traits(model) else None
 
 
 def revision_notes(model: Model, revision: int, path: Path | None) -> tuple[str, ...]:

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -11,8 +11,9 @@ from fragwi.backends.pipeline import Processed
 from fragwi.backends.presets import check_method, make_backend, model_hash
 from fragwi.backends.protocol import Backend, Model, ready_model
 from fragwi.errors import CaseError, GalleryError, SettingsError
+from fragwi.evidence.findings import Basis
 from fragwi.gallery.calibrating import AS_KNOWN, calibration_of, shortfall
-from fragwi.gallery.enrolled import revision_notes
+from fragwi.gallery.enrolled import basis_of, revision_notes
 from fragwi.gallery.gallery import Gallery
 from fragwi.gallery.indexing import index_bundle, large_indexes
 from fragwi.gallery.refitting import Refit, has_outgrown
@@ -53,6 +54,8 @@ class Enrolment:
         If the gallery has outgrown its model but keeps it, the sources that stand in the way.
     layouts, notes
         How many added pages were limited by a layout file, and remarks on the reading.
+    basis
+        The population that the gallery's model rests on, if any.
     """
 
     pages: int
@@ -67,9 +70,11 @@ class Enrolment:
     refit_blocked: tuple[str, ...]
     layouts: int
     notes: tuple[str, ...]
+    basis: Basis | None
 
     def to_dict(self) -> dict[str, Any]:
-        return vars(self) | {
+        return {name: value for name, value in vars(self).items() if name != "basis"} | {
+            "population": self.basis and asdict(self.basis),
             "skipped": [page.to_dict() for page in self.skipped],
             "unreadable": [page.to_dict() for page in self.unreadable],
         }
@@ -312,6 +317,7 @@ class _Run:
             refit_blocked=self.refit_blocked,
             layouts=self.layouts,
             notes=tuple(self.notes),
+            basis=basis_of(self.model),
         )
 
 

@@ -1,7 +1,7 @@
 """Group the pages of a gallery by writer."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,8 @@ import numpy as np
 from fragwi.backends.protocol import Encodings, Model
 from fragwi.encoding.pca import leading_eigenvectors
 from fragwi.errors import CaseError, SettingsError
-from fragwi.gallery.enrolled import EnrolledPages, describe
+from fragwi.evidence.findings import Basis
+from fragwi.gallery.enrolled import EnrolledPages, basis_of, describe
 from fragwi.matching import clustering
 from fragwi.matching.linkage import group_sums, in_order
 from fragwi.matching.relative_clustering import cluster_pages, whitened
@@ -39,6 +40,8 @@ class Grouping:
         pages, if two writers or more have some.
     vectors
         [n, d] whose dot products are those similarities.
+    basis
+        The population that gave the scale; None if the pages were only held against each other.
     """
 
     records: Sequence[PageRecord] = field(repr=False)
@@ -49,6 +52,7 @@ class Grouping:
     affinities: np.ndarray = field(repr=False)
     adjusted_rand_index: float | None
     vectors: np.ndarray = field(repr=False)
+    basis: Basis | None = field(repr=False)
 
     @property
     def sizes(self) -> np.ndarray:
@@ -65,6 +69,7 @@ class Grouping:
             "groups": len(self.sizes),
             "labels_kept": self.labels_kept,
             "adjusted_rand_index": self.adjusted_rand_index,
+            "population": self.basis and asdict(self.basis),
             "pages": list(map(self._page, np.argsort(self.groups, kind="stable").tolist())),
         }
 
@@ -115,6 +120,7 @@ def group_pages(
         affinities=_affinities(vectors, groups),
         adjusted_rand_index=agreement,
         vectors=vectors,
+        basis=basis_of(gallery.model),
     )
 
 

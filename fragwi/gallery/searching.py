@@ -1,7 +1,7 @@
 """Find the pages of a gallery that are most like a questioned one."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import partial
 from typing import Any
 
@@ -10,7 +10,8 @@ import numpy as np
 from fragwi.backends.pipeline import ProcessedPage
 from fragwi.backends.protocol import Encoding, Encodings
 from fragwi.errors import SettingsError
-from fragwi.gallery.enrolled import EnrolledPages, describe
+from fragwi.evidence.findings import Basis
+from fragwi.gallery.enrolled import EnrolledPages, basis_of, describe
 from fragwi.gallery.indexing import page_similarities
 from fragwi.gallery.questioning import notes_on, question
 from fragwi.matching import reranking
@@ -52,6 +53,8 @@ class Search(Sequence[SearchResult]):
         The size of the gallery, and its model's hash.
     reranked
         Whether the scores depend on the other pages of the gallery.
+    basis
+        The population that the model rests on, if any.
     """
 
     results: tuple[SearchResult, ...]
@@ -60,6 +63,7 @@ class Search(Sequence[SearchResult]):
     model: str
     reranked: bool
     notes: tuple[str, ...] = ()
+    basis: Basis | None = None
 
     def __len__(self) -> int:
         return len(self.results)
@@ -90,6 +94,7 @@ class Search(Sequence[SearchResult]):
             "unreadable": [page.to_dict() for page in self.unreadable],
             "pages": self.pages,
             "model": self.model,
+            "population": self.basis and asdict(self.basis),
             "reranked": self.reranked,
             "notes": self.notes,
         }
@@ -106,7 +111,8 @@ def search(
     answer = partial(_answer, gallery, top, rerank)
     results, unreadable = question(gallery.model, listing, answer, workers)
     notes = notes_on(gallery.model, [gallery, listing], [result.record for result in results])
-    return Search(results, unreadable, len(gallery), gallery.model_hash, rerank, notes)
+    basis = basis_of(gallery.model)
+    return Search(results, unreadable, len(gallery), gallery.model_hash, rerank, notes, basis)
 
 
 def _answer(

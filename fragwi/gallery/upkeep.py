@@ -2,13 +2,14 @@
 
 import io
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from fragwi.backends.presets import check_method, make_backend, renewed, settings_of
 from fragwi.errors import CaseError, GalleryError, SettingsError
+from fragwi.gallery.enrolled import basis_of
 from fragwi.gallery.enrolment import ModelOwner, finish, shared_model
 from fragwi.gallery.gallery import Gallery
 from fragwi.gallery.picking import FilePath, PageChoice, Picker
@@ -36,12 +37,14 @@ def gallery_info(path: GalleryPath) -> dict[str, Any]:
         }
         if (fit := store.fit()) is None:
             return info | {"model": None}
-        backend = store.model().backend
+        model = store.model()
+        backend, basis = model.backend, basis_of(model)
         return info | {
             "preset": backend.name,
             "settings": settings_of(backend),
             "revision": fit.revision,
             "model": fit.model,
+            "population": basis and asdict(basis),
             "model_shared": fit.shared,
             "model_fitted_on": len(fit.pages) + fit.removed,
             "model_fitted_on_removed": fit.removed,

@@ -1,3 +1,4 @@
+import json
 import shutil
 
 import numpy as np
@@ -71,3 +72,22 @@ def test_under_another_model_the_pages_are_encoded_again(enrolled, folder, small
     direct = Gallery.from_pages(folder, model=other)
     assert np.array_equal(moved.encodings.blocks, direct.encodings.blocks)
     assert not np.array_equal(moved.encodings.blocks, Gallery.open(enrolled).encodings.blocks)
+
+
+@pytest.mark.parametrize("built_in", [True, False])
+def test_every_result_names_its_population(built_in, gallery, enrolled, folder, run_fragwi):
+    if built_in:
+        gallery.save(enrolled := enrolled.with_name("built-in.fragwi"))
+    page = folder / "writer-000" / "page-1.png"
+    for words in (
+        ("search", page, "--in", enrolled),
+        ("cluster", enrolled),
+        ("enroll", enrolled, page),
+    ):
+        result = run_fragwi(*words, "--format", "json")
+        population = json.loads(result.stdout)["population"]
+        if built_in:
+            assert (population["source"], len(population["credits"])) == ("built-in population", 3)
+            assert f"built-in population: {population['pages']} pages" in result.stderr
+        else:
+            assert (population, "no population" in result.stderr) == (None, True)
