@@ -18,7 +18,7 @@ from fragwi.backends.vectors import VectorModel, VectorScorer, one_block
 from fragwi.cleaning import REVISION, clean
 from fragwi.encoding.reduction import REDUCED_LENGTH, fit_reduction
 from fragwi.encoding.soft_vlad import DIMENSIONS, SoftCodebook
-from fragwi.encoding.vlad import balance, gains_of, unit
+from fragwi.encoding.vlad import balance, even_out, gains_of, unit
 from fragwi.errors import GalleryError, SettingsError
 from fragwi.features import edges
 from fragwi.features.detectors import HESSIAN_THRESHOLD
@@ -62,6 +62,12 @@ _PARTS = (
     _Part("stroke", STROKE_VIEW, 0.6, 0.7),
     _Part("shape", SHAPE_VIEW, 0.4, 0.3),
 )
+
+
+def halves_of(count: int) -> np.ndarray:
+    """[count] 0 or 1 for each centre: the interleaved halves that show a vector's noise."""
+    runs = np.diff(-(-np.arange(_HALVES_RUNS + 1) * count // _HALVES_RUNS))
+    return np.repeat(np.arange(_HALVES_RUNS) % 2, runs)
 
 
 @dataclass(frozen=True)
@@ -254,29 +260,49 @@ class RobustModel(VectorModel):
             return super().own_metric(specimens)
         return Metric.of_shared_style(specimens.vectors, specimens.writers)
 
-    def encode(self, writing: RobustWriting) -> Encoding:
-        encoding = self.finish(self.read(writing))
+    def encode(self, writing: RobustWriting, halves: np.ndarray | None = None) -> Encoding:
+        """`halves` is as for `read`."""
+        encoding = self.finish(self.read(writing, halves))
         return replace(encoding, steps=_TURNS[writing.ways_up(self.usual)])
 
-    def tally(self, writing: RobustWriting, groups: np.ndarray, count: int) -> np.ndarray:
+    def tally(
+        self, writing: RobustWriting, groups: np.ndarray, count: int, closeness: float = 1.0
+    ) -> np.ndarray:
         """[count, parts, k, d + 1] for the group, from 0, of each of the writing's `centres`.
 
-        Tallies add up, and `vectors` makes one vector of any total. Group -1 is left out.
+        Tallies add up, and `vectors` makes one vector of any total. `closeness` multiplies the
+        number of fragments.
         """
         shape = count, len(_PARTS), self.backend.clusters, DIMENSIONS + 1
         tallies = np.zeros(shape, np.float32)
         for at, (part, codebook) in enumerate(self._parts):
-            for edges_, centres, rows in writing.poses(self.usual, self._most(part)):
-                order = np.argsort(groups[rows], kind="stable")
-                fragments = cut_fragments(edges_, centres[order], part.view)
-                starts = np.searchsorted(groups[rows][order], np.arange(count + 1))
-                for group in np.flatnonzero(np.diff(starts)):
-                    tallies[group, at] += codebook.tally(fragments[slice(*starts[group:][:2])])
+            for edges_, centres, rows in writing.poses(self.usual, closeness * self._most(part)):
+                own = groups[rows].astype(np.min_scalar_type(count))  # short keys sort by radix
+                order = np.argsort(own, kind="stable")
+                fragments = cut_fragments(edges_, centres.take(order, axis=0), part.view)
+                codebook.tally(fragments, own[order], tallies[:, at])
         return tallies
 
     def vectors(self, tallies: np.ndarray) -> np.ndarray:
         """Unit vectors [n, length] of `tallies` [n, parts, k, d + 1], before `embed`."""
         return self._joined(self._residuals(tallies))
+
+    def products(self, tallies: np.ndarray, other: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The dot products of `vectors`, with each other [n, n] and with one `other` [n].
+
+        It is twice as fast as forming them, and takes `power` to be 1.
+        """
+        among, with_other = np.zeros((len(tallies),) * 2), np.zeros(len(tallies))
+        pieces = np.split(other, len(_PARTS))
+        for at, (part, codebook) in enumerate(self._parts):
+            sums = codebook.residuals(tallies[:, at])
+            even_out(sums, self.backend.cluster_power)
+            rows = sums.reshape(len(sums), -1)
+            own = rows @ rows.T
+            scales = np.sqrt(part.weight / np.maximum(own.diagonal(), 1e-18))
+            among += own * np.outer(scales, scales)
+            with_other += rows @ pieces[at] * scales
+        return among, with_other
 
     def embed(self, vectors: np.ndarray) -> np.ndarray:
         """Unit vectors as the model encodes pages: under the prior's metric, and reduced."""
@@ -285,8 +311,7 @@ class RobustModel(VectorModel):
     def read(self, writing: RobustWriting, halves: np.ndarray | None = None) -> Reading:
         """`halves` holds the tallies of two interleaved halves of the writing, if at hand."""
         if halves is None:
-            runs = np.arange(len(writing.centres)) * _HALVES_RUNS // len(writing.centres)
-            halves = self.tally(writing, runs % 2, 2)
+            halves = self.tally(writing, halves_of(len(writing.centres)), 2)
         tallies = np.concatenate([halves.sum(axis=0, keepdims=True), halves])
         residuals, counts = self._residuals(tallies), tallies[0, 0, :, -1]
         oddity = (np.square(residuals[0][0]).sum(axis=1) / (counts + 1)).sum() / counts.sum()

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -48,21 +49,23 @@ class SoftCodebook:
         whitening = (axes / variances[:, None] ** 0.4).astype(np.float32)
         return cls(mean, basis, centres, whitening, sharpness)
 
-    def tally(self, fragments: np.ndarray) -> np.ndarray:
-        """[k, d + 1]: each centre's share of the local vectors, and of their number.
+    def tally(self, fragments: np.ndarray, groups: np.ndarray, totals: np.ndarray) -> None:
+        """Add to `totals` [n, k, d + 1] each centre's share of the local vectors and their number.
 
-        The tallies of two sets of fragments add up to that of both.
+        `groups` holds the place in `totals` for each fragment, and is sorted.
         """
-        totals = np.zeros((len(self.centres), DIMENSIONS + 1), np.float32)
         for start in range(0, len(fragments), _ROWS_IN_CACHE):
             local, closeness = self._weigh(fragments[start : start + _ROWS_IN_CACHE])
-            totals += closeness.T @ local
-        return totals
+            own = groups[start : start + _ROWS_IN_CACHE]
+            ends = [*(np.flatnonzero(own[1:] != own[:-1]) + 1).tolist(), len(own)]
+            for first, end in pairwise([0, *ends]):
+                totals[own[first]] += closeness[first:end].T @ local[first:end]
 
     def residuals(self, tallies: np.ndarray) -> np.ndarray:
         """The whitened residual sums [n, k, d] of `tallies` [n, k, d + 1]."""
-        sums = tallies[..., :-1] - tallies[..., -1:] * self.centres
-        return (sums.swapaxes(0, 1) @ self.whitening).swapaxes(0, 1)
+        sums = np.empty((*tallies.shape[:2], DIMENSIONS), np.float32)
+        np.matmul(tallies.swapaxes(0, 1), self._to_residuals, out=sums.swapaxes(0, 1))
+        return sums
 
     def shares(self, fragments: np.ndarray, gains: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Split the sum of `gains` [k, d] times the residuals among the fragments.
@@ -79,6 +82,11 @@ class SoftCodebook:
         """[d + 1, k]: a unit vector and a 1 give, but for a constant, -sharpness/2 distance^2."""
         half_squares = 0.5 * (self.centres**2).sum(axis=1)
         return np.ascontiguousarray(self.sharpness * np.vstack([self.centres.T, -half_squares]))
+
+    @cached_property
+    def _to_residuals(self) -> np.ndarray:
+        """[k, d + 1, d]: takes a centre off for each fragment counted, and whitens."""
+        return np.hstack([self.whitening, -self.centres[:, None] @ self.whitening])
 
     @cached_property
     def _origin(self) -> np.ndarray:

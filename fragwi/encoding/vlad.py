@@ -52,11 +52,17 @@ def balance(sums: np.ndarray, power: float, cluster_power: float) -> np.ndarray:
     Each cluster's length is raised to `cluster_power`, so that common strokes do not drown the
     rare ones, and then each value to `power`.
     """
-    lengths = np.sqrt(np.einsum("...i,...i->...", sums, sums))[..., None]
-    values = sums * np.maximum(lengths, 1e-9) ** np.float32(cluster_power - 1)
+    values = np.array(sums)
+    even_out(values, cluster_power)
     if power != 1:
         values = np.copysign(np.abs(values) ** np.float32(power), values)
     return unit(values.reshape(*sums.shape[:-2], -1))
+
+
+def even_out(sums: np.ndarray, cluster_power: float) -> None:
+    """Raise the length of each cluster's `sums` [..., k, d] to `cluster_power`, in place."""
+    lengths = np.sqrt(np.einsum("...i,...i->...", sums, sums))[..., None]
+    sums *= np.maximum(lengths, 1e-9) ** np.float32(cluster_power - 1)
 
 
 def gains_of(sums: np.ndarray, normalised: np.ndarray) -> np.ndarray:

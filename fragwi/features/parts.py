@@ -14,8 +14,9 @@ _MOST_LETTERS = 11.0
 _MOST_PARTS = 300  # on a very full page, parts grow instead
 _WIDE_GAP = 3  # in sizes of the writing: no part reaches across it
 # Lines show in a sample of the points, on a coarse grid. Lengths are in pixels of the usual size.
-_STRIDE = 10
+_STRIDE = 14
 _GRAIN = 5
+_SQUEEZE = 3
 _STROKE_HEIGHT = 1.4 * USUAL_SIZE
 
 
@@ -64,8 +65,8 @@ class Parts:
     def of_points(cls, points: np.ndarray, amount: float) -> "Parts":
         """For level `points` [n, 2] on writing of the usual size, in the order of its outlines."""
         leaders, strokes, followed = _lead_points(points, _STRIDE)
-        xs, ys = np.floor(points[leaders].T / _GRAIN).astype(np.intp)
-        lines = line_numbers(xs, ys, strokes, _STROKE_HEIGHT / _GRAIN) - 1
+        xs, ys = np.floor(points.take(leaders, axis=0).T / _GRAIN).astype(np.intp)
+        lines = line_numbers(xs, ys, strokes, _STROKE_HEIGHT / _GRAIN, squeeze=_SQUEEZE) - 1
         letters = np.bincount(followed) * (amount / len(points))
         parts = cls.of_lines(lines, points[leaders, 0] / USUAL_SIZE, letters)
         return replace(parts, owners=parts.owners[followed])

@@ -63,17 +63,20 @@ def find_lines(mask: np.ndarray) -> list[Line]:
     return [line for line in lines if np.all(line.mask.shape >= height * np.array([0.5, 1]))]
 
 
-def line_numbers(xs: np.ndarray, ys: np.ndarray, strokes: np.ndarray, height: float) -> np.ndarray:
+def line_numbers(
+    xs: np.ndarray, ys: np.ndarray, strokes: np.ndarray, height: float, *, squeeze: int = 1
+) -> np.ndarray:
     """For each point of ink, its line counted from 1, or 0 where none is near.
 
     Coordinates are whole numbers, and the points may be a sample. `strokes` numbers the connected
-    stroke that each lies on, and `height` is that of a typical stroke.
+    stroke that each lies on, and `height` is that of a typical stroke. Ridges change slowly along
+    the line, so it is quicker to `squeeze` so many columns into one.
     """
     scale = min(_SPACING / _line_spacing(xs, ys, height), 1)
     columns, rows = ((values - values.min()) * scale + _SPACING for values in (xs, ys))
-    cells = rows.astype(np.intp), columns.astype(np.intp)
-    density = _counts(*cells, margin=_SPACING)
-    ridges = _join(_trace_ridges(density))
+    cells = rows.astype(np.intp), (columns / squeeze).astype(np.intp)
+    density, across = _counts(*cells, margin=_SPACING), _SPACING / squeeze
+    ridges = _join(_trace_ridges(density, across), across)
     return _keep_strokes_whole(_nearest_ridge(ridges, density.shape)[cells], strokes)
 
 
@@ -109,7 +112,7 @@ def _counts(rows: np.ndarray, columns: np.ndarray, margin: int = 0) -> np.ndarra
 def _line_spacing(xs: np.ndarray, ys: np.ndarray, height: float) -> float:
     """The period of the rows, in strips narrow enough for a slope not to blur it."""
     profiles = _counts(ys - ys.min(), ((xs - xs.min()) / (6 * height)).astype(np.intp))
-    size = 2 * len(profiles) + int(8 * height)
+    size = 2 * cv2.getOptimalDFTSize(len(profiles) + int(4 * height))
     power = (np.abs(np.fft.rfft(profiles, size, axis=0)) ** 2).sum(axis=1)
     frequencies = 2 * np.pi * height * np.fft.rfftfreq(size)
     power *= np.exp(-((frequencies / 8) ** 2))
@@ -127,9 +130,12 @@ def _line_spacing(xs: np.ndarray, ys: np.ndarray, height: float) -> float:
     return min(float(lags[likeness[lags] > 0.5 * likeness[lags].max()][0]), 1.5 * alone)
 
 
-def _trace_ridges(density: np.ndarray) -> list[np.ndarray]:
-    """Each ridge as [n, 2] of (column, row) from left to right, the one with most ink first."""
-    smeared = cv2.GaussianBlur(density, (0, 0), 0.7 * _SPACING, sigmaY=0.15 * _SPACING)
+def _trace_ridges(density: np.ndarray, across: float) -> list[np.ndarray]:
+    """Each ridge as [n, 2] of (column, row) from left to right, the one with most ink first.
+
+    So many columns `across` are as long as lines are apart.
+    """
+    smeared = cv2.GaussianBlur(density, (0, 0), 0.7 * across, sigmaY=0.15 * _SPACING)
     crest = (smeared > np.roll(smeared, 1, 0)) & (smeared >= np.roll(smeared, -1, 0))
     typical = np.average(smeared[crest], weights=smeared[crest])
     crest &= smeared > 0.15 * typical
@@ -139,17 +145,17 @@ def _trace_ridges(density: np.ndarray) -> list[np.ndarray]:
     points = np.column_stack([columns, rows])[np.lexsort((columns, numbers))]
     starts = [0, *np.bincount(numbers).cumsum().tolist()]
     weights = np.bincount(numbers, smeared[rows, columns])
-    least = min(0.4 * _SPACING * typical, weights.max())
+    least = min(0.4 * across * typical, weights.max())
     strong = np.argsort(-weights)[: np.count_nonzero(weights >= least)]
     return [points[starts[index] : starts[index + 1]] for index in strong]
 
 
-def _join(ridges: list[np.ndarray]) -> list[np.ndarray]:
+def _join(ridges: list[np.ndarray], across: float) -> list[np.ndarray]:
     """Join ridges across gaps between words, and drop those of ascenders and accents."""
     lines: list[np.ndarray] = []
     for ridge in ridges:
         for index in reversed(range(len(lines))):
-            if _belong_together(line := lines[index], ridge):
+            if _belong_together(line := lines[index], ridge, 4 * across):
                 beyond = (ridge[:, 0] < line[0, 0]) | (ridge[:, 0] > line[-1, 0])
                 joined = np.concatenate([lines.pop(index), ridge[beyond]])
                 ridge = joined[np.argsort(joined[:, 0], kind="stable")]
@@ -158,15 +164,15 @@ def _join(ridges: list[np.ndarray]) -> list[np.ndarray]:
 
 
 @compiled
-def _belong_together(line: np.ndarray, ridge: np.ndarray) -> bool:
+def _belong_together(line: np.ndarray, ridge: np.ndarray, widest_gap: float) -> bool:
     """By the mean height between them where they overlap, or else between their near ends."""
     left, right = max(line[0, 0], ridge[0, 0]), min(line[-1, 0], ridge[-1, 0])
-    beside = left < right and len(ridge) < min(0.3 * len(line), 4 * _SPACING)
+    beside = left < right and len(ridge) < min(0.3 * len(line), widest_gap)
     apart = 0.0
     for step in range(8):
         column = left + (right - left) * step / 7
         apart += abs(_row_at(line, column) - _row_at(ridge, column)) / 8
-    return left - right < 4 * _SPACING and apart < (0.65 if beside else 0.5) * _SPACING
+    return left - right < widest_gap and apart < (0.65 if beside else 0.5) * _SPACING
 
 
 @compiled

@@ -1,6 +1,6 @@
 """A page's parts, measured from the same fragments as its vector."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import cast
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from fragwi.backends.prior import Prior
 from fragwi.backends.protocol import Encoding
-from fragwi.backends.robust import RobustModel
+from fragwi.backends.robust import RobustModel, halves_of
 from fragwi.backends.robust_writing import RobustWriting
 from fragwi.features.edges import project
 from fragwi.features.parts import Parts
@@ -39,25 +39,22 @@ class Survey:
     def of(cls, model: RobustModel, ink: Ink, writing: RobustWriting) -> "Survey":
         whole = writing.whole or writing
         parts = Parts.of_points(whole.edges.points, writing.amount)
-        most = max(model.backend.max_fragments, int(_FRAGMENTS_TO_A_LETTER * writing.amount))
-        closer = replace(model, backend=replace(model.backend, max_fragments=most))
-        tallies = closer.tally(whole, parts.owners, len(parts))
-        return cls(model, ink, writing, parts, tallies, model.encode(writing))
+        if writing is not whole:  # the page's vector is of a sample, which leaves parts out
+            closeness = _FRAGMENTS_TO_A_LETTER * writing.amount / model.backend.max_fragments
+            tallies = model.tally(whole, parts.owners + 1, len(parts) + 1, max(closeness, 1))
+            return cls(model, ink, writing, parts, tallies[1:], model.encode(writing))
+        tallies, halves = _tallies_and_halves(model, writing, parts)
+        return cls(model, ink, writing, parts, tallies, model.encode(writing, halves))
 
     @cached_property
     def similarities(self) -> np.ndarray:
         """[p, p] cosines. The population's metric would hide the pen, and adds nothing here."""
-        vectors = self.model.vectors(self.tallies)
-        products = (vectors @ vectors.T).astype(float)
-        shared = vectors @ self.usual
+        metric = cast(Prior, self.model.prior).metric
+        everyone = metric.directions[metric.shrinkage.argmax()]
+        products, shared = self.model.products(self.tallies, everyone)
         products -= np.outer(shared, shared)
         lengths = np.sqrt(np.maximum(products.diagonal(), 1e-9))
         return products / np.outer(lengths, lengths)
-
-    @property
-    def usual(self) -> np.ndarray:
-        metric = cast(Prior, self.model.prior).metric
-        return metric.directions[metric.shrinkage.argmax()]
 
     @cached_property
     def variety(self) -> np.ndarray:
@@ -96,3 +93,25 @@ class Survey:
         mask = np.zeros(self.ink.mask.shape, np.uint8)
         mask[run_pixels(*own)] = 255
         return Ink(mask, self.ink.to_original, self.ink.steps)
+
+
+def _tallies_and_halves(
+    model: RobustModel, writing: RobustWriting, parts: Parts
+) -> tuple[np.ndarray, np.ndarray]:
+    """Those of the parts and those of the page's two halves, from one cut of fragments."""
+    count, halves = len(parts) + 1, halves_of(len(parts.owners))
+    owners = parts.owners + 1
+    # A part is tallied with one half, and any of it that lies in the other in a spare row.
+    usual = np.zeros(count, halves.dtype)
+    usual[owners] = halves
+    elsewhere = np.flatnonzero(halves != usual[owners])
+    straddling = np.flatnonzero(np.bincount(owners[elsewhere]))
+    spare = np.zeros(count, owners.dtype)
+    spare[straddling] = count + np.arange(len(straddling))
+    owners[elsewhere] = spare[owners[elsewhere]]
+    tallies = model.tally(writing, owners, count + len(straddling))
+    sides = np.eye(2, dtype=np.float32)[np.append(usual, 1 - usual[straddling])]
+    both = np.tensordot(sides, tallies, (0, 0))
+    for row, part in enumerate(straddling.tolist(), count):
+        tallies[part] += tallies[row]
+    return tallies[1:count], both

@@ -38,7 +38,7 @@ def test_soft_vlad_equals_the_naive_formula(soft):
     members = softmax(-12 * cdist(local, codebook.centres, "sqeuclidean"), axis=1)
     sums = np.einsum("nk,nkd->kd", members, local[:, None] - codebook.centres)
     expected = np.einsum("kd,kde->ke", sums, codebook.whitening)
-    in_two_goes = codebook.tally(page[:300]) + codebook.tally(page[300:])
+    in_two_goes = tallied(codebook, page, np.arange(len(page)) >= 300).sum(axis=0)
     assert codebook.residuals(in_two_goes[None])[0] == pytest.approx(expected, abs=1e-2)
 
 
@@ -51,11 +51,17 @@ def test_balancing_evens_out_clusters_and_then_values():
     )
 
 
+def tallied(codebook, fragments, groups):
+    totals = np.zeros((2, len(codebook.centres), codebook.centres.shape[1] + 1), np.float32)
+    codebook.tally(fragments, groups.astype(int), totals)
+    return totals
+
+
 def test_shares_add_up_to_the_score(soft):
     codebook, page = soft
     gains = np.random.default_rng(2).normal(size=codebook.centres.shape)
     shares, _ = codebook.shares(page, gains)
-    expected = (gains * codebook.residuals(codebook.tally(page)[None])).sum()
+    expected = (gains * codebook.residuals(tallied(codebook, page, np.zeros(len(page))))).sum()
     assert shares.sum() == pytest.approx(expected, rel=1e-3)
 
 
