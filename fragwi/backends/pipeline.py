@@ -83,15 +83,18 @@ def encode_pages(
 
 
 def sample_pages(
-    backend: Backend, sources: Sequence[PageSource], workers: Workers = ALL_CORES
+    backend: Backend,
+    sources: Sequence[PageSource],
+    workers: Workers = ALL_CORES,
+    extract: Callable[[PageSource], Processed] | None = None,
 ) -> tuple[list[ProcessedPage], list[PageSource | Processed]]:
     """A seeded sample of distinct, usable pages to fit on, and all pages for `encode_pages`."""
+    extract = extract or partial(extract_page, backend)
     pages: list[PageSource | Processed] = list(sources)
     waiting = np.random.default_rng(0).permutation(len(sources)).tolist()
     sample: dict[str, ProcessedPage] = {}
     while waiting and (wanted := backend.fit_pages - len(sample)):
         chosen, waiting = sorted(waiting[:wanted]), waiting[wanted:]
-        extract = partial(extract_page, backend)
         extracted = map_pages(extract, [sources[i] for i in chosen], workers, "Reading pages")
         for index, page in zip(chosen, extracted, strict=True):
             pages[index] = page
@@ -106,7 +109,10 @@ def fit_sample(backend: Backend, sample: Sequence[ProcessedPage], workers: Worke
 
 
 def fit_model(
-    backend: Backend, sources: Sequence[PageSource], workers: Workers = ALL_CORES
+    backend: Backend,
+    sources: Sequence[PageSource],
+    workers: Workers = ALL_CORES,
+    extract: Callable[[PageSource], Processed] | None = None,
 ) -> tuple[Model, list[PageSource | Processed]]:
     """The backend's ready model, or one that is fitted on a seeded sample of the pages.
 
@@ -114,7 +120,7 @@ def fit_model(
     """
     if len(sources) < backend.fit_pages and (model := ready_model(backend)):
         return model, list(sources)
-    sample, pages = sample_pages(backend, sources, workers)
+    sample, pages = sample_pages(backend, sources, workers, extract)
     if not sample:
         if unreadable := [page for page in pages if isinstance(page, LeftOut)]:
             raise ReadError(unreadable[0].reason)

@@ -29,7 +29,7 @@ from fragwi.matching.ridge import RIDGE, Metric
 from fragwi.parallel import ALL_CORES, Workers, serial_blas
 from fragwi.reading.page import Page
 
-STEPS = (*clean.STEPS, *edges.STEPS)
+STEPS = (*clean.STEPS, *edges.STEPS, "hands")
 
 _CODEBOOK_PAGES = 64
 _CODEBOOK_SAMPLE = 24_000

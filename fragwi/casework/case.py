@@ -37,6 +37,8 @@ class Asked:
         How unlike the calibration's writing it is.
     scores, standard
         The raw score for each known writer; the standard score for those, and then for any foils.
+    others
+        The page's further hands, not yet scored.
     """
 
     examined: ExaminedPage
@@ -44,6 +46,7 @@ class Asked:
     strangeness: float = 0.0
     scores: np.ndarray | None = None
     standard: np.ndarray | None = None
+    others: tuple["Asked", ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,15 +5,16 @@ from functools import partial
 from itertools import combinations
 from typing import Any
 
-from fragwi.backends.pipeline import ProcessedPage
 from fragwi.backends.presets import make_backend
 from fragwi.backends.protocol import Model, ready_model
 from fragwi.casework.opening import open_case, open_population
+from fragwi.casework.other_hands import examine_hands, weigh_others, with_others
 from fragwi.casework.provenance import Provenance, request_for
 from fragwi.casework.results import Comparison, ExaminedPage, Group
 from fragwi.errors import CaseError, ReadError, SettingsError
 from fragwi.gallery.gallery import Gallery, Known
 from fragwi.gallery.questioning import notes_on, question
+from fragwi.hands.pages import DividedPage
 from fragwi.parallel import ALL_CORES, Workers, serial_blas
 from fragwi.reading import Listing, Pages
 from fragwi.reading.options import ListingOptions
@@ -75,7 +76,8 @@ def compare(
     ):
         raise SettingsError("The built-in population does not suit this method; give a reference.")
     read_a, read_b = _read(model, side_a, workers), _read(model, side_b, workers)
-    a, b = (tuple(ExaminedPage.of(*page) for page in side) for side in (read_a, read_b))
+    a = tuple(ExaminedPage.of(page.main, source).placed(page) for page, source in read_a)
+    b = tuple(ExaminedPage.of(page.main_alone, source).placed(page) for page, source in read_b)
     asked, held = ([page.record for page in side] for side in (a, b))
     request = request_for(
         "compare", {"first": first, "second": second, "reference": reference}, options
@@ -93,17 +95,21 @@ def compare(
         if all(page.unsuitable for page in side):
             return answer("unsuitable", f"Side {name}: {side[0].unsuitable}", None, basis=None)
 
-    known = Gallery.from_extracted(model, side_b.sources, [page for page, _ in read_b], workers)
+    mains = [page.main_alone for page, _ in read_b]
+    known = Gallery.from_extracted(model, side_b.sources, mains, workers)
     case = open_case(known, population, workers=workers)
     with serial_blas():
-        pages = list(case.scored(case.examine(*page) for page in read_a))
-        specimens = [case.examine(*page) for page in read_b]
-        alone = tuple(case.result([page], 1, specimens) for page in pages)
+        pages = list(case.scored(examine_hands(case, *page) for page in read_a))
+        specimens = [case.examine(page.main, source) for page, source in read_b]
+        alone = tuple(
+            with_others(case.result([page], 1, specimens), weigh_others(case, page, 1, specimens))
+            for page in pages
+        )
         found = case.result(pages, 1, specimens)
     if not found.candidates:
         return answer("unsuitable", "The two sides have too little in common.", None, basis=None)
     by_record = {page.record: page for page in b}
-    return answer(
+    of_main_hands = answer(
         found.outcome,
         _REASONS.get(found.outcome, found.reason),
         found.candidates[0],
@@ -114,6 +120,7 @@ def compare(
         pages=alone,
         groups=(Group(tuple(at for at, page in enumerate(alone) if page.candidates), found),),
     )
+    return with_others(of_main_hands, [other for page in alone for other in page.other_hands])
 
 
 def _list_side(pages: Pages, side: str, options: ListingOptions) -> Listing:
@@ -132,7 +139,7 @@ def _list_side(pages: Pages, side: str, options: ListingOptions) -> Listing:
 
 def _read(
     model: Model, side: Listing, workers: Workers
-) -> tuple[tuple[ProcessedPage, PageSource], ...]:
+) -> tuple[tuple[DividedPage, PageSource], ...]:
     """The pages keep their writing, since side B must be read before the case can be opened."""
     pages, unreadable = question(model, side, lambda *page: page, workers)
     if unreadable:

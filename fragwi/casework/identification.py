@@ -6,6 +6,7 @@ from typing import Any
 
 from fragwi.casework.case import Asked
 from fragwi.casework.opening import open_case
+from fragwi.casework.other_hands import examine_hands, weigh_others, with_others
 from fragwi.casework.provenance import Provenance, request_for
 from fragwi.casework.results import ExaminedPage, Identification, Result
 from fragwi.errors import CaseError, SettingsError
@@ -75,10 +76,12 @@ def identify_case(
         )
 
     def conclude(pages: Iterator[Asked]) -> Iterator[Result]:
-        return (case.result([page], top) for page in case.scored(pages))
+        for page in case.scored(pages):
+            yield with_others(case.result([page], top), weigh_others(case, page, top))
 
     with serial_blas():
-        results, unreadable = question(gallery.model, listing, case.examine, workers, conclude)
+        examine = partial(examine_hands, case)
+        results, unreadable = question(gallery.model, listing, examine, workers, conclude)
     asked = [result.examined.record for result in results]
     given = {"questioned": questioned, "known": known, "reference": reference}
     request = request_for("identify", given, options, top=top, calibrate=calibrate)

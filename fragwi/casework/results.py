@@ -1,7 +1,7 @@
 """What `identify` and `compare` return."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from statistics import fmean
 from typing import Any, Literal, overload
 
@@ -13,7 +13,11 @@ from fragwi.casework.provenance import Provenance, place_of
 from fragwi.evidence.findings import Basis, Distributions, Fit, Outcome
 from fragwi.evidence.verbal import verbal_sentence
 from fragwi.geometry.ink import Step
+from fragwi.hands.pages import DividedPage
+from fragwi.hands.passages import Passage, line_numbers
 from fragwi.reading.page import LeftOut, PageRecord, PageSource
+
+_OF_A_HAND = ("questioned", "page", "amount", "outcome", "reason", "sentence", "candidates")
 
 
 def polygon_list(polygon: np.ndarray) -> list[list[int]]:
@@ -64,18 +68,40 @@ class Candidate:
 
 @dataclass(frozen=True)
 class ExaminedPage:
-    """A page and what was done to it. `amount` is roughly in letters."""
+    """A page, or one hand's writing on it, and what was done to it.
+
+    Attributes
+    ----------
+    amount
+        Roughly in letters.
+    hand
+        Its place among the page's hands: 0 for the one that wrote most.
+    passages, left_out
+        Where this hand wrote, and where the others did. A page in one hand has neither.
+    confidence
+        The probability that this writing is in one hand, and is rightly set apart from any other.
+    """
 
     record: PageRecord
     amount: float = 0.0
     steps: tuple[Step, ...] = ()
     unsuitable: str | None = None
     source: PageSource | None = field(default=None, repr=False, compare=False)
+    hand: int = 0
+    passages: tuple[Passage, ...] = field(default=(), repr=False, compare=False)
+    left_out: tuple[Passage, ...] = field(default=(), repr=False, compare=False)
+    confidence: float = field(default=1.0, repr=False, compare=False)
 
     @classmethod
     def of(cls, page: ProcessedPage, source: PageSource) -> "ExaminedPage":
         amount = float(page.writing.amount) if page.writing else 0.0
         return cls(page.record, amount, page.steps, page.unsuitable, source)
+
+    def placed(self, page: DividedPage, hand: int = 0) -> "ExaminedPage":
+        """As the writing of this `hand` of the page."""
+        own = page.hands[hand]
+        where = {"passages": own.passages, "left_out": page.beside(hand)}
+        return replace(self, hand=hand, confidence=own.confidence, **where)
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -83,6 +109,7 @@ class ExaminedPage:
             "amount": self.amount,
             "steps": [asdict(step) for step in self.steps],
             "unsuitable": self.unsuitable,
+            "left_out": [polygon_list(passage.polygon) for passage in self.left_out],
         }
 
 
@@ -140,6 +167,8 @@ class Result:
         How well the page and the first candidate's specimens suit the population.
     cautions
         What the checks for misfiled specimens, copies and imitation found.
+    other_hands
+        A result for each further hand on the page. All else here is of the one that wrote most.
     """
 
     examined: ExaminedPage
@@ -159,6 +188,8 @@ class Result:
         if first is None or first.log10_lr is None:
             return None
         return verbal_sentence(first.log10_lr, first.capped, decides=self.outcome != "inconclusive")
+
+    other_hands: tuple["Result", ...] = ()
 
     @property
     def questioned(self) -> str:
@@ -185,6 +216,17 @@ class Result:
             "also_specimen": [place_of(record) for record in self.also_specimen],
             **{key: examined[key] for key in ("amount", "region", "layout", "note", "steps")},
             **({"omit": examined["omit"]} if "omit" in examined else {}),
+            "other_hands": [other.hand_dict() for other in self.other_hands],
+        }
+
+    def hand_dict(self) -> dict[str, Any]:
+        """As one of the ``other_hands`` in JSON."""
+        whole, passages = self.to_dict(), self.examined.passages
+        return {
+            "polygons": [polygon_list(passage.polygon) for passage in passages],
+            "lines": line_numbers(passages),
+            "confidence": round(self.examined.confidence, 3),
+            **{key: whole[key] for key in _OF_A_HAND},
         }
 
 
@@ -287,6 +329,8 @@ class Comparison:
         The result of each page of `first` alone. Empty if a side is unsuitable.
     groups
         The suitable pages of `first`, hand by hand. If there is one group, its result is this one.
+    other_hands
+        Each further hand on side A's pages, held against side B by itself.
     """
 
     outcome: Outcome
@@ -303,6 +347,7 @@ class Comparison:
     pages: tuple[Result, ...] = ()
     groups: tuple[Group, ...] = ()
     cautions: tuple[Caution, ...] = ()
+    other_hands: tuple[Result, ...] = ()
 
     @property
     def score(self) -> float | None:
@@ -338,6 +383,7 @@ class Comparison:
                 | {key: group.result.to_dict()[key] for key in _OF_A_GROUP}
                 for group in self.groups
             ],
+            "other_hands": [other.hand_dict() for other in self.other_hands],
             "first": [page.to_dict() for page in self.first],
             "second": [page.to_dict() for page in self.second],
             "notes": list(self.notes),

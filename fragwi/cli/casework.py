@@ -11,7 +11,7 @@ from fragwi.cli.options import Command
 from fragwi.cli.output import say, workers_with_progress
 
 if TYPE_CHECKING:
-    from fragwi.casework.results import Candidate, Comparison, Identification
+    from fragwi.casework.results import Candidate, Comparison, Identification, Result
 
 
 reference_option = click.option(
@@ -70,6 +70,16 @@ def ratio_text(candidate: "Candidate") -> str | None:
     if candidate.log10_lr is None:
         return None
     return f"{candidate.log10_lr:+.1f}{' (capped)' if candidate.capped else ''}"
+
+
+def other_hand_text(other: "Result") -> str:
+    """Such as "lines 3-4: candidate Ada, log10 LR +2.1"."""
+    from fragwi.hands.passages import lines_text
+
+    text = f"{lines_text(other.examined.passages)}: {other.outcome}"
+    if other.outcome == "candidate":
+        text += f" {other.candidates[0].writer}, log10 LR {ratio_text(other.candidates[0])}"
+    return text
 
 
 def say_notes(result: "Identification | Comparison") -> None:

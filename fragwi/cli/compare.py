@@ -5,7 +5,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from fragwi.cli import options
-from fragwi.cli.casework import Report, ratio_text, reference_option, report_options, say_notes
+from fragwi.cli.casework import (
+    Report,
+    other_hand_text,
+    ratio_text,
+    reference_option,
+    report_options,
+    say_notes,
+)
 from fragwi.cli.method import MethodCommand, method_options
 from fragwi.cli.output import print_csv, print_json, printable, say, workers_with_progress
 
@@ -46,6 +53,9 @@ def compare(
     else:
         for line in _lines(found):
             click.echo(printable(line))
+        for other in found.other_hands:
+            name = page_name(other.examined.record)
+            click.echo(printable(f"Another hand on {name}, in {other_hand_text(other)}"))
     say_notes(found)
     for page in (*found.first, *found.second):
         if page.unsuitable:

@@ -5,7 +5,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from fragwi.cli import options
-from fragwi.cli.casework import Report, ratio_text, reference_option, report_options, say_notes
+from fragwi.cli.casework import (
+    Report,
+    other_hand_text,
+    ratio_text,
+    reference_option,
+    report_options,
+    say_notes,
+)
 from fragwi.cli.method import MethodCommand, method_options
 from fragwi.cli.output import (
     print_csv,
@@ -22,7 +29,7 @@ if TYPE_CHECKING:
 
 _CSV_HEADER = (
     *("questioned", "page", "outcome", "rank", "writer", "score", "log10_lr", "capped"),
-    *("also_specimen", "not_compared", "region", "layout", "reason"),
+    *("also_specimen", "not_compared", "region", "layout", "reason", "other_hands"),
 )
 
 
@@ -99,8 +106,9 @@ def _csv_rows(result: "Result") -> list[tuple]:
     record = result.examined.record
     region = record.region and ",".join(map(str, record.region))
     details = copies, "; ".join(result.not_compared), region, record.layout, result.reason
+    others = "; ".join(map(other_hand_text, result.other_hands))
     return [
-        (result.questioned, result.page, result.outcome, *place, *details)
+        (result.questioned, result.page, result.outcome, *place, *details, others)
         for place in places or [(None,) * 5]
     ]
 
@@ -128,4 +136,6 @@ def _print_result(result: "Result") -> None:
         print_table(("rank", "writer", "score", "log10 LR")[:columns], rows)
         if result.outcome == "candidate":
             click.echo(f"  {result.candidates[0].sentence}")
+    for other in result.other_hands:
+        click.echo(printable(f"  Another hand, in {other_hand_text(other)}"))
     click.echo()

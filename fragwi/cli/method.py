@@ -18,7 +18,7 @@ _METHOD: dict[str, tuple[str, str, str]] = {
     "power": ("--power", "X", "The exponent that normalises VLAD."),
     "classifier": ("--classifier", "knn|ridge", "How writers are scored."),
     "neighbours": ("--neighbours", "N", "The k of knn."),
-    "skip": ("--skip", "STEP...", "Leave out a cleaning step."),
+    "skip": ("--skip", "STEP...", "Leave out a cleaning step, or the search for hands."),
     "built_in": ("--built-in/--no-built-in", "", "Start from the built-in population, or not."),
     "seed": ("--seed", "N", "Seeds all sampling.  [default: 0]"),
 }

@@ -17,7 +17,7 @@ from fragwi.gallery.grouping import Grouping, group_pages
 from fragwi.gallery.indexing import page_similarities, writer_scorer
 from fragwi.gallery.register import Register
 from fragwi.gallery.searching import Search, search
-from fragwi.gallery.sources import encode_for_gallery
+from fragwi.gallery.sources import encode_for_gallery, extractor
 from fragwi.parallel import ALL_CORES, Workers
 from fragwi.reading import Pages
 from fragwi.reading.options import PLAIN_LISTING, ListingOptions, paths_of
@@ -91,7 +91,7 @@ class Gallery(EnrolledPages):
         waiting: Sequence[PageSource | Processed] = listing.sources
         fitted_on: frozenset[str] = frozenset()
         if model is None:
-            model, waiting = fit_model(backend, listing.sources, workers)
+            model, waiting = fit_model(backend, listing.sources, workers, extractor(backend))
             fitted = [p for p in waiting if isinstance(p, ProcessedPage) and not p.unsuitable]
             fitted_on = frozenset(page.record.fingerprint for page in fitted)
         gallery = cls.from_extracted(model, listing.sources, waiting, workers)

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from typing import Any, TypeVar
 
-from fragwi.backends.pipeline import ProcessedPage, encode_page
 from fragwi.backends.protocol import Model
 from fragwi.gallery.enrolled import EnrolledPages, revision_notes
+from fragwi.hands.pages import DividedPage, read_hands
 from fragwi.parallel import Workers
 from fragwi.reading import Listing
 from fragwi.reading.listing import error_of
@@ -18,7 +18,7 @@ Seen = TypeVar("Seen")
 def question(
     model: Model,
     listing: Listing,
-    examine: Callable[[ProcessedPage, PageSource], Seen],
+    examine: Callable[[DividedPage, PageSource], Seen],
     workers: Workers,
     conclude: Callable[[Iterator[Seen]], Iterable[Any]] = iter,
 ) -> tuple[tuple[Any, ...], tuple[LeftOut, ...]]:
@@ -30,7 +30,7 @@ def question(
     unreadable = list(listing.unreadable)
 
     def work(source: PageSource) -> Seen | LeftOut:
-        page = encode_page(model, source, keep_writing=True)
+        page = read_hands(model, source)
         return page if isinstance(page, LeftOut) else examine(page, source)
 
     def readable(pages: Iterator[Seen | LeftOut]) -> Iterator[Seen]:

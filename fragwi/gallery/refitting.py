@@ -5,7 +5,13 @@ from contextlib import closing
 
 from fragwi.backends.pipeline import Processed, ProcessedPage, fit_sample, sample_pages
 from fragwi.backends.protocol import Backend, Model, gives_traits
-from fragwi.gallery.sources import SourcesError, check_files, difference, encode_for_gallery
+from fragwi.gallery.sources import (
+    SourcesError,
+    check_files,
+    difference,
+    encode_for_gallery,
+    extractor,
+)
 from fragwi.parallel import Workers
 from fragwi.reading.page import PageSource
 from fragwi.storage.rows import Entry, Row
@@ -44,7 +50,8 @@ class Refit:
         self, backend: Backend, new: Sequence[PageSource] = ()
     ) -> tuple[list[ProcessedPage], list[PageSource | Processed]]:
         """Pages to fit on, from the enrolled and the `new`; and the new as far as they are read."""
-        sample, pages = sample_pages(backend, [*self._sources, *new], self._workers)
+        sources = [*self._sources, *new]
+        sample, pages = sample_pages(backend, sources, self._workers, extractor(backend))
         self._pages = pages[: len(self._sources)]
         read = zip(self._records, self._pages, strict=True)
         problems = [difference(r, page) for r, page in read if not isinstance(page, PageSource)]

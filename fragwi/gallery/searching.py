@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from fragwi.backends.pipeline import ProcessedPage
 from fragwi.backends.protocol import Encoding, Encodings
 from fragwi.errors import SettingsError
 from fragwi.evidence.findings import Basis
 from fragwi.gallery.enrolled import EnrolledPages, basis_of, describe
 from fragwi.gallery.indexing import page_similarities
 from fragwi.gallery.questioning import notes_on, question
+from fragwi.hands.pages import DividedPage
 from fragwi.matching import reranking
 from fragwi.matching.whitening import factorise
 from fragwi.parallel import Workers
@@ -116,8 +116,9 @@ def search(
 
 
 def _answer(
-    gallery: EnrolledPages, top: int, rerank: bool, page: ProcessedPage, source: PageSource
+    gallery: EnrolledPages, top: int, rerank: bool, divided: DividedPage, source: PageSource
 ) -> SearchResult:
+    page = divided.main_alone
     if page.encoding is None:
         return SearchResult(page.record, (), page.unsuitable, source)
     itself = gallery.row_of(page.record)

@@ -1,6 +1,6 @@
 """Encode pages as a gallery keeps them, and go back to their files if those are still the same."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from fragwi.backends.pipeline import Processed, ProcessedPage, encode_page, extract_page, map_pages
-from fragwi.backends.protocol import Backend, Model, Traits
+from fragwi.backends.protocol import Backend, Model, Traits, ready_model
 from fragwi.errors import GalleryError
+from fragwi.hands.pages import read_hands
 from fragwi.parallel import Workers
 from fragwi.reading.page import LeftOut, PageRecord, PageSource, page_name
 from fragwi.storage.rows import NOT_KEPT, STORED_TYPE, file_sha256
@@ -35,8 +36,27 @@ def encode_for_gallery(
     return map_pages(partial(_encode_rounded, model), pages, workers, "Encoding pages")
 
 
+def extractor(backend: Backend) -> Callable[[PageSource], Processed]:
+    """What reads a page's writing for a gallery, before the gallery has its model."""
+    if model := ready_model(backend):
+        return partial(_main_writing, model)
+    return partial(extract_page, backend)
+
+
+def _main_writing(model: Model, source: PageSource) -> Processed:
+    page = _main_hand(model, source)
+    if isinstance(page, LeftOut) or page.writing is None:
+        return page
+    return replace(page, writing=page.writing.thinned(), encoding=None)
+
+
+def _main_hand(model: Model, source: PageSource) -> Processed:
+    divided = read_hands(model, source)
+    return divided if isinstance(divided, LeftOut) else divided.main_alone
+
+
 def _encode_rounded(model: Model, page: PageSource | Processed) -> Processed:
-    page = encode_page(model, page)
+    page = _main_hand(model, page) if isinstance(page, PageSource) else encode_page(model, page)
     if not isinstance(page, ProcessedPage) or page.encoding is None:
         return page
     if not np.abs(page.encoding.blocks).max() <= np.finfo(STORED_TYPE).max:
@@ -44,7 +64,8 @@ def _encode_rounded(model: Model, page: PageSource | Processed) -> Processed:
     blocks = page.encoding.blocks.astype(STORED_TYPE)
     traits = page.encoding.traits
     traits = traits and Traits(*np.array(traits, STORED_TYPE).tolist())
-    return replace(page, encoding=replace(page.encoding, blocks=blocks, traits=traits))
+    rounded = replace(page.encoding, blocks=blocks, traits=traits)
+    return replace(page, writing=None, encoding=rounded)
 
 
 def file_hashes(sources: Sequence[PageSource], workers: Workers) -> list[str | None]:
@@ -86,8 +107,8 @@ def extract_again(
     backend: Backend, records: Sequence[PageRecord], sources: Sequence[PageSource], workers: Workers
 ) -> list[ProcessedPage]:
     check_files(records, sources, workers)
-    extract = partial(extract_page, backend)
-    return _verified(records, list(map_pages(extract, sources, workers, "Reading pages")))
+    pages = map_pages(extractor(backend), sources, workers, "Reading pages")
+    return _verified(records, list(pages))
 
 
 def encode_again(

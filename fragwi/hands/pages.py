@@ -19,7 +19,7 @@ from fragwi.hands.passages import Passage, find_passages, lines_text
 from fragwi.hands.splitting import LEAST_LETTERS
 from fragwi.hands.survey import Survey
 from fragwi.reading import read_page
-from fragwi.reading.page import LeftOut, Page, PageSource
+from fragwi.reading.page import LeftOut, Page, PageSource, page_name
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,12 +48,32 @@ class DividedPage:
     def main(self) -> ProcessedPage:
         return self.hands[0].page
 
+    @property
+    def main_alone(self) -> ProcessedPage:
+        """For where the other hands play no part. Its record then has a note on them."""
+        if len(self.hands) == 1:
+            return self.main
+        record, lines = self.main.record, lines_text(self.beside(0))
+        note = f"{page_name(record)}: writing in another hand was left out, in {lines}."
+        note = f"{record.note} {note}" if record.note else note
+        return replace(self.main, record=replace(record, note=note))
+
+    def beside(self, hand: int) -> tuple[Passage, ...]:
+        """The passages of all the hands but the one at this place."""
+        return _beside(self.passages, hand)
+
 
 def read_hands(model: Model, source: PageSource) -> DividedPage | LeftOut:
     try:
         return divide_page(model, read_page(source))
     except ReadError as error:
         return LeftOut.of(source, str(error))
+
+
+def writing_of(model: Model, page: Page, hand: int = 0) -> Writing:
+    """What a case has scored of a page: the writing of the `hand` at this place."""
+    hands = divide_page(model, page).hands if _divides(model) else ()
+    return (hand < len(hands) and hands[hand].page.writing) or model.backend.extract(page)
 
 
 def divide_page(
@@ -68,7 +88,7 @@ def divide_page(
     least
         The probability of a second hand from which the page is divided.
     """
-    if not gives_traits(model):
+    if not _divides(model):
         return _undivided(model, page, model.backend.extract(page))
     model = cast(RobustModel, model)
     ink = find_ink(page, skip=model.backend.skip)
@@ -83,11 +103,10 @@ def divide_page(
     for place, share in enumerate(shares):
         own = tuple(passage for passage in passages if passage.share == place)
         writing, encoding = share.side.writing, share.side.encoding
-        steps = writing.steps + encoding.steps
         if len(shares) > 1:
-            others = [passage for passage in passages if passage.share not in (None, place)]
-            steps += (Step("hands", f"left out another hand in {lines_text(others)}"),)
-        read = ProcessedPage(page.record, steps, None, writing, encoding)
+            step = Step("hands", f"left out another hand in {lines_text(_beside(passages, place))}")
+            writing = replace(writing, steps=(*writing.steps, step))
+        read = ProcessedPage(page.record, writing.steps + encoding.steps, None, writing, encoding)
         hands.append(HandOnPage(read, share.confidence, own))
     return DividedPage(tuple(hands), tuple(passages))
 
@@ -101,6 +120,14 @@ def as_read_by(model: Model, page: Page, divided: DividedPage) -> list[Processed
     owned = list(zip(writing.parts, places, strict=True))
     pieces = ([part for part, at in owned if at == place] for place in range(len(divided.hands)))
     return [_undivided(model, page, writing.of_parts(parts)).main for parts in pieces]
+
+
+def _divides(model: Model) -> bool:
+    return gives_traits(model) and "hands" not in cast(RobustModel, model).backend.skip
+
+
+def _beside(passages: Sequence[Passage], hand: int) -> tuple[Passage, ...]:
+    return tuple(passage for passage in passages if passage.share not in (None, hand))
 
 
 def _share_at(point: np.ndarray, passages: Sequence[Passage]) -> int | None:

@@ -90,9 +90,13 @@ def _joined(pieces: list[Passage]) -> list[Passage]:
     return passages
 
 
+def line_numbers(passages: Sequence[Passage]) -> list[int]:
+    return sorted({n for each in passages for n in range(each.lines[0], each.lines[1] + 1)})
+
+
 def lines_text(passages: Sequence[Passage]) -> str:
     """Such as "line 3" or "lines 3-5, 9"."""
-    numbers = np.unique([n for each in passages for n in range(each.lines[0], each.lines[1] + 1)])
+    numbers = np.array(line_numbers(passages))
     runs = np.split(numbers, np.flatnonzero(np.diff(numbers) > 1) + 1)
     listed = ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
     return f"line{'s' * (len(numbers) > 1)} {listed}"

@@ -9,6 +9,7 @@ import numpy as np
 from fragwi.backends.protocol import CharacterScorer, Encodings, Explanation
 from fragwi.casework.results import ExaminedPage, Scoring
 from fragwi.geometry.ink import Step
+from fragwi.hands.pages import writing_of
 from fragwi.parallel import Workers
 from fragwi.reporting.report.case import Case, Question, Specimen
 from fragwi.reporting.report.characters import (
@@ -134,7 +135,7 @@ def _study_questioned(
     if scoring is None or examined.unsuitable or not question.candidates:
         return study
     model, candidate = scoring.model, question.candidates[0]
-    writing = model.backend.extract(page)
+    writing = writing_of(model, page, examined.hand)
     if writing.unsuitable:
         return replace(study, problem=_CHANGED_METHOD)
     explanation = model.explain(writing, scoring.scorer, candidate.writer)
@@ -202,7 +203,7 @@ def _study_specimen(scoring: Scoring | None, job: tuple[Specimen, Collection[str
     study = Study(data_address(view.at_most(_THUMBNAIL_SIDE).pixels), specimen.page.steps)
     if scoring is None or (study.steps and not labels):
         return study
-    writing = scoring.model.backend.extract(page)
+    writing = writing_of(scoring.model, page)
     if writing.unsuitable:
         return replace(study, problem=_CHANGED_METHOD)
     study = replace(study, steps=study.steps or writing.steps + scoring.model.encode(writing).steps)
