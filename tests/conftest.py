@@ -1,5 +1,7 @@
 """Synthetic pages, cases and galleries that all tests share. Copy one before changing it."""
 
+import shutil
+
 import pytest
 
 import fragwi
@@ -41,3 +43,14 @@ def run_fragwi():
         return CliRunner().invoke(cli, [str(word) for word in arguments], catch_exceptions=False)
 
     return run
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Chromium, through Playwright. Its event loop must not outlive the module that needs it."""
+    from playwright.sync_api import sync_playwright
+
+    if not (program := shutil.which("chromium")):
+        pytest.skip("needs chromium on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)

@@ -14,6 +14,7 @@ from fragwi.version import __version__
 
 # Each is the function of that name in the module of that name.
 COMMANDS = (
+    "workbench",
     *("demo", "identify", "compare", "hands", "inspect", "enroll", "search", "cluster"),
     *("gallery", "prepare", "validate", "reproduce", "benchmark", "score", "sweep"),
 )

@@ -8,14 +8,14 @@ import cv2
 import numpy as np
 
 from fragwi.casework.results import ExaminedPage
-from fragwi.errors import ReadError
+from fragwi.errors import FragwiError, ReadError
 from fragwi.reading import read_page
 from fragwi.reading.page import Page
 
 _CROP_SIDE = 96
 
 
-class NotShown(Exception):
+class NotShown(FragwiError):
     """A page cannot be shown. The message says why, and holds no path."""
 
 

@@ -1,0 +1,78 @@
+"""The Flask application: its screens, its headers, and errors as sentences."""
+
+import os
+from typing import Any
+
+from flask import Flask, Response, jsonify, render_template, request
+from jinja2 import StrictUndefined
+from markupsafe import Markup
+from werkzeug.exceptions import HTTPException
+
+from fragwi.errors import FragwiError
+from fragwi.reporting.text import printable
+from fragwi.workbench.jobs import explained
+from fragwi.workbench.uploads import MAX_UPLOAD
+from fragwi.workbench.views import archive, case, folders, pages
+from fragwi.workbench.views.common import desk
+
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' blob:; object-src 'none'; "
+    "base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
+    "Cache-Control": "no-store",  # or the browser would keep pages of the case on its disk
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+def make_app() -> Flask:
+    """It answers only behind a `Gate`, which gives each request its desk."""
+    app = Flask(__package__)
+    app.config["MAX_CONTENT_LENGTH"] = MAX_UPLOAD
+    app.jinja_options = {"undefined": StrictUndefined, "trim_blocks": True, "finalize": _as_text}
+    app.jinja_env.filters |= {"counted": _counted, "printable": printable, "short": _short}
+    app.jinja_env.globals |= {"desk": desk, "MAX_UPLOAD": MAX_UPLOAD}
+    for module in (folders, case, archive, pages):
+        app.register_blueprint(module.screens)
+    app.after_request(_with_headers)
+    app.register_error_handler(Exception, _failure)
+    return app
+
+
+def _with_headers(response: Response) -> Response:
+    for name, value in _HEADERS.items():
+        if name != "Content-Security-Policy" or name not in response.headers:
+            response.headers[name] = value
+    return response
+
+
+def _failure(error: Exception) -> Any:
+    if isinstance(error, HTTPException):
+        status, sentence = error.code or 500, error.description
+        if status == 413:
+            sentence = f"A file may have up to {MAX_UPLOAD // 10**6} MB."
+    else:
+        status, sentence = (
+            422 if isinstance(error, FragwiError | OSError) else 500,
+            explained(error),
+        )
+    if request.accept_mimetypes.best == "text/html":
+        return render_template("failure.html", sentence=sentence), status
+    return jsonify(error=printable(_short(sentence))), status
+
+
+def _as_text(value: Any) -> Any:
+    """The stray bytes of a file's name have no UTF-8."""
+    if isinstance(value, str) and not isinstance(value, Markup):
+        return value.encode(errors="backslashreplace").decode()
+    return value
+
+
+def _short(sentence: object) -> str:
+    """Without the folder of work before the files that it names."""
+    return str(sentence).replace(f"{desk.folder}{os.sep}", "")
+
+
+def _counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'' if count == 1 else 's'}"

@@ -1,0 +1,234 @@
+"""An archive or a codex: a gallery, its pages by hand, and the user's corrections.
+
+A correction is labels in the gallery. It labels every page of the hands that it touches, so that
+grouping again, here or by the command, neither joins nor splits them.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count
+from pathlib import Path
+from threading import RLock
+from typing import TYPE_CHECKING
+
+from fragwi.errors import CaseError, SettingsError
+from fragwi.parallel import Workers
+from fragwi.reading.labels import Labels
+from fragwi.reading.page import page_name
+from fragwi.reporting.spreadsheet import csv_text
+from fragwi.storage.database import SUFFIX
+from fragwi.workbench.notes import Notes, stamp
+from fragwi.workbench.strip import largest
+
+if TYPE_CHECKING:
+    from fragwi.gallery.gallery import Gallery
+
+
+@dataclass(frozen=True, eq=False)
+class Arrangement:
+    """A gallery's pages by hand. `suggested` has, by fingerprint, what grouping last found."""
+
+    gallery: "Gallery"
+    suggested: Mapping[str, str]
+
+    @property
+    def labels(self) -> Sequence[str | None]:
+        return self.gallery.encodings.writers
+
+    @cached_property
+    def names(self) -> list[str | None]:
+        """Each page's hand: its label, or else the suggestion. None until it has been grouped."""
+        pages = zip(self.labels, self.gallery.fingerprints, strict=True)
+        return [label or self.suggested.get(key) for label, key in pages]
+
+    @cached_property
+    def hands(self) -> dict[str, list[int]]:
+        """The rows of each hand, in order of its first page."""
+        hands: dict[str, list[int]] = {}
+        for row, name in enumerate(self.names):
+            if name:
+                hands.setdefault(name, []).append(row)
+        return hands
+
+    @cached_property
+    def tones(self) -> dict[str, int]:
+        """The number of each larger hand's colour."""
+        larger = largest({hand: len(rows) for hand, rows in self.hands.items()})
+        return {hand: tone for tone, hand in enumerate(larger)}
+
+    @cached_property
+    def _rows(self) -> dict[str, int]:
+        return {key: row for row, key in enumerate(self.gallery.fingerprints)}
+
+    def row(self, key: str) -> int:
+        if key not in self._rows:
+            raise CaseError("That page is no longer in the archive.")
+        return self._rows[key]
+
+    def rows(self, hand: str) -> list[int]:
+        if hand not in self.hands:
+            raise CaseError(f"The archive has no hand called {hand!r} now.")
+        return self.hands[hand]
+
+    def page_name(self, row: int) -> str:
+        return Path(page_name(self.gallery.records[row])).name
+
+    def csv(self) -> str:
+        """Also a manifest for ``fragwi gallery label``: `writer` holds only the user's names."""
+        pages = zip(self.gallery.records, self.names, strict=True)
+        rows = (
+            (
+                each.name,
+                each.number,
+                each.region and ",".join(map(str, each.region)),
+                name,
+                each.writer,
+            )
+            for each, name in pages
+        )
+        return csv_text(("path", "page", "region", "hand", "writer"), rows)
+
+
+@dataclass(frozen=True)
+class _Step:
+    """What to put back to undo a change."""
+
+    description: str
+    labels: dict
+    suggested: Mapping[str, str]
+
+
+class Archive:
+    """Its gallery is ``archive.fragwi``, or else the folder's only one that is no population."""
+
+    def __init__(self, folder: Path) -> None:
+        others = [path for path in folder.glob(f"*{SUFFIX}") if path.stem != "population"]
+        self.file = others[0] if len(others) == 1 else folder / f"archive{SUFFIX}"
+        self.notes = Notes(folder / "workbench-archive.json")
+        self._lock = RLock()
+        self._arrangement: Arrangement | None = None
+        self._stamp: object = None
+        self._enrolling = False
+        self._history: list[_Step] = []
+
+    def arrangement(self) -> Arrangement | None:
+        """None while there are no pages. Those that are being added appear once all have been."""
+        from fragwi.gallery.gallery import Gallery
+        from fragwi.storage.store import Store
+
+        with self._lock:
+            if not self._enrolling and (now := stamp(self.file)) != self._stamp:
+                self._arrangement = None
+                if now and now[0]:
+                    with Store.reading(self.file) as store:
+                        if len(store):
+                            suggested = self.notes.get("suggested", {})
+                            self._arrangement = Arrangement(Gallery.in_store(store), suggested)
+                self._stamp = now
+                self._history.clear()
+            return self._arrangement
+
+    def required(self) -> Arrangement:
+        if (arrangement := self.arrangement()) is None:
+            raise CaseError("The archive holds no pages yet.")
+        return arrangement
+
+    @property
+    def last_change(self) -> str | None:
+        return self._history[-1].description if self._history else None
+
+    def add(self, pages: Path, workers: Workers, *, labels: bool = False) -> None:
+        """As ``fragwi enroll``, then `group`. The same call finishes an interrupted one."""
+        from fragwi.gallery.enrolment import enroll
+
+        self.arrangement()
+        self.notes.update(unfinished={"path": str(pages), "labels": labels})
+        self._enrolling = True
+        try:
+            done = enroll(self.file, pages, labels=labels, workers=workers)
+        finally:
+            self._enrolling = False
+        left_out = [str(page) for page in (*done.unreadable, *done.skipped)]
+        problems = [*left_out, *done.conflicts, *done.refit_blocked]
+        self.notes.update(
+            unfinished=None,
+            left_out=self.notes.get("left_out", {}) | {str(pages): problems},
+            remarks=done.notes,
+        )
+        if done.pages:
+            self.group(workers)
+
+    def group(self, workers: Workers) -> None:
+        """As ``fragwi cluster``. A group is called by its label, or else by a number."""
+        now = self.required()
+        grouping = now.gallery.cluster(keep_labels=True, workers=workers)
+        groups = grouping.groups.tolist()
+        names = {group: label for group, label in enumerate(grouping.writers, 1) if label}
+        free = _free_names(set(now.labels))
+        names |= {group: next(free) for group in dict.fromkeys(groups) if group not in names}
+        suggested = dict(zip(now.gallery.fingerprints, map(names.__getitem__, groups), strict=True))
+        with self._lock:
+            self._apply({}, suggested)
+            if now.suggested:
+                self._history.append(_Step("grouping again", {}, now.suggested))
+
+    def move(self, keys: Sequence[str], hand: str | None) -> str:
+        """Give pages to a hand, or with None to a new one. Returns its name."""
+        with self._lock:
+            now = self.required()
+            rows = [now.row(key) for key in keys]
+            hand = next(_free_names(set(now.hands))) if hand is None else self._spelt(hand)
+            touched = {hand, *(now.names[row] for row in rows)} & now.hands.keys()
+            wanted = {row: name for name in touched for row in now.hands[name]}
+            self._correct("moving pages", wanted | dict.fromkeys(rows, hand))
+            return hand
+
+    def rename(self, hands: Sequence[str], new: str) -> str:
+        """Give hands one name. With another hand's name they are merged into it."""
+        with self._lock:
+            now, new = self.required(), self._spelt(new)
+            merged = {*hands, new} if new in now.hands else set(hands)
+            wanted = {row: new for name in merged for row in now.rows(name)}
+            self._correct("merging hands" if len(merged) > 1 else "naming a hand", wanted)
+            return new
+
+    def undo(self) -> str:
+        with self._lock:
+            self.required()
+            if not self._history:
+                raise CaseError("There is nothing to undo.")
+            self._apply(self._history[-1].labels, self._history[-1].suggested)
+            return self._history.pop().description
+
+    def _spelt(self, name: str) -> str:
+        labels = Labels(None)
+        for hand in self.required().hands:
+            labels.spell(hand)
+        if (spelt := labels.spell(name)) is None:
+            raise SettingsError("Give the hand a name.")
+        return spelt
+
+    def _correct(self, description: str, wanted: Mapping[int, str]) -> None:
+        now = self.required()
+        records = now.gallery.records
+        labels = {records[row]: name for row, name in wanted.items() if name != now.labels[row]}
+        self._history.append(_Step(description, self._apply(labels, now.suggested), now.suggested))
+
+    def _apply(self, labels: dict, suggested: Mapping[str, str]) -> dict:
+        """Returns the former labels."""
+        from fragwi.gallery.labelling import label
+
+        now, former = self.required(), {}
+        gallery = now.gallery
+        if labels:
+            done = label(self.file, labels)
+            gallery, former = done.applied_to(gallery), done.former
+        if suggested is not now.suggested:
+            self.notes.update(suggested=suggested)
+        self._arrangement, self._stamp = Arrangement(gallery, suggested), stamp(self.file)
+        return former
+
+
+def _free_names(taken: set) -> Iterator[str]:
+    return (name for number in count(1) if (name := f"Hand {number}") not in taken)

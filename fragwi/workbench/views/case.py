@@ -1,0 +1,153 @@
+"""A case: its pages, its result and its report."""
+
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from flask import Blueprint, jsonify, redirect, render_template, request, send_file, url_for
+
+from fragwi.errors import CaseError, ReadError
+from fragwi.evidence.verbal import verbal_sentence
+from fragwi.reading.files import open_file
+from fragwi.reading.page import PageSource
+from fragwi.workbench import pictures, uploads
+from fragwi.workbench.views.common import chosen, desk, done
+from fragwi.workbench.views.pages import served
+
+screens = Blueprint("case", __name__, url_prefix="/case")
+# The report needs its own inline style and pictures, and may be framed by the workbench.
+_REPORT_POLICY = (
+    "default-src 'none'; img-src data:; style-src 'unsafe-inline'; frame-ancestors 'self'"
+)
+
+
+@screens.get("")
+def board() -> str:
+    desk.filing.sheets(fresh=True)
+    return render_template("case.html")
+
+
+@screens.post("/upload")
+def upload() -> Any:
+    """The body is one file. A layout file is kept beside its page, and is no page itself."""
+    file = uploads.keep(desk.folder, request.args["name"], request.stream)
+    if file.suffix.lower() == ".xml":
+        return jsonify(added=0, readable=True, layout=True)
+    try:
+        open_file(file, file.name)
+        pictures.thumbnail(pictures.Place.of(PageSource(file, file.name)))
+        readable = True
+    except ReadError:  # its card gives the cause
+        readable = False
+    tray, writer = request.args["tray"], request.args.get("writer", "")
+    added = desk.filing.add(file, tray, writer, readable=readable)
+    return jsonify(added=added, readable=readable, layout=False)
+
+
+@screens.post("/move")
+def move() -> Any:
+    tray, writer = request.form["tray"], request.form.get("writer", "")
+    desk.filing.move(chosen(), tray, writer)
+    return done(f"Filed under {writer}." if tray == "known" else f"Moved to the {tray} pages.")
+
+
+@screens.post("/remove")
+def remove() -> Any:
+    desk.filing.remove(chosen())
+    return done("Removed from the case. No file was deleted.")
+
+
+@screens.post("/rename")
+def rename() -> Any:
+    old, new = request.form["old"], request.form["writer"]
+    before = len(desk.filing.writers())
+    desk.filing.rename(old, new)
+    merged = len(desk.filing.writers()) < before
+    return done(f"Merged {old} into {new}." if merged else f"Renamed {old} to {new}.")
+
+
+@screens.post("/undo")
+def undo() -> Any:
+    return done(f"Undid {desk.filing.undo()}.")
+
+
+@screens.post("/page/<key>/boxes")
+def draw(key: str) -> Any:
+    desk.filing.draw(key, request.form.get("use", ""), request.form.get("omit", ""))
+    return done()
+
+
+@screens.post("/page/<key>/repeat")
+def repeat(key: str) -> Any:
+    return done(
+        "The page is listed again, among the unsorted. Draw the part to use.",
+        url_for("pages.page", area="case", key=desk.filing.repeat(key)),
+    )
+
+
+@screens.post("/population")
+def population() -> Any:
+    desk.findings.notes.update(population=request.form["path"] and str(Path(request.form["path"])))
+    return done("The population is changed.", url_for(".board"))
+
+
+@screens.post("/compare")
+def compare() -> Any:
+    if obstacle := desk.findings.obstacle():
+        raise CaseError(obstacle)
+    desk.start("case", "Comparing the pages", desk.findings.compare)
+    return done(go=url_for(".result"))
+
+
+@screens.get("/result")
+def result() -> str:
+    """One questioned `page`, beside the specimens of one `writer`."""
+    desk.filing.sheets(fresh=True)
+    if (found := desk.findings.result()) is None:
+        return render_template("no_result.html", step="result")
+    results = found["results"]
+    shown = next((each for each in results if each["key"] == request.args.get("page")), results[0])
+    candidates = {each["writer"]: each for each in shown["candidates"]}
+    candidate = candidates.get(request.args.get("writer")) or next(iter(candidates.values()), None)
+    return render_template(
+        "result.html", found=found, shown=shown, candidate=candidate, in_words=verbal_sentence
+    )
+
+
+@screens.get("/result/<int:place>/heat")
+def heat(place: int) -> Any:
+    found, writer = desk.findings.identification(desk.workers), request.args["writer"]
+    if place >= len(found) or writer not in (each.writer for each in found[place].candidates):
+        raise CaseError("The result has no such page or writer.")
+    return served(pictures.heat(found[place], found.scoring, writer))
+
+
+@screens.get("/result.json")
+def result_file() -> Any:
+    if desk.findings.result() is None:
+        return redirect(url_for(".result"))
+    return send_file(desk.findings.result_file, as_attachment=True)
+
+
+@screens.get("/report")
+def report() -> str:
+    if desk.findings.result() is None:
+        return render_template("no_result.html", step="report")
+    choices = desk.findings.notes.get("report_choices", {})
+    return render_template("report.html", choices=choices, report=desk.findings.report())
+
+
+@screens.post("/report")
+def write_report() -> Any:
+    choices = {"note": request.form.get("note", "").strip(), "codes": "codes" in request.form}
+    desk.start("case", "Writing the report", partial(desk.findings.write_report, choices))
+    return done()
+
+
+@screens.get("/report.html")
+def report_file() -> Any:
+    if desk.findings.report() is None:
+        return redirect(url_for(".report"))
+    response = send_file(desk.findings.report_file, as_attachment="save" in request.args)
+    response.headers["Content-Security-Policy"] = _REPORT_POLICY
+    return response

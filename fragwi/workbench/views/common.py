@@ -1,0 +1,56 @@
+"""What the views share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, cast
+
+from flask import Response, jsonify, request, url_for
+from werkzeug.local import LocalProxy
+
+from fragwi.errors import SettingsError
+from fragwi.reporting.text import printable
+from fragwi.workbench.desk import Desk
+from fragwi.workbench.gate import DESK
+
+desk = cast(Desk, LocalProxy(lambda: request.environ[DESK]))
+
+
+def done(message: str = "", go: str | None = None) -> Response:
+    """The browser says the `message`, then goes to an address or draws its screen again."""
+    return jsonify(message=printable(message), go=go)
+
+
+def chosen(what: str = "page") -> list[str]:
+    """The values of the ticked boxes."""
+    if not (values := list(dict.fromkeys(request.form.getlist(what)))):
+        raise SettingsError(f"Tick a {what} first.")
+    return values
+
+
+def download(text: str, name: str) -> Response:
+    """A CSV file. Excel needs its BOM to read accents."""
+    content = text.encode("utf-8-sig", "backslashreplace")
+    headers = {"Content-Disposition": f"attachment; filename={name}"}
+    return Response(content, mimetype="text/csv", headers=headers)
+
+
+@dataclass(frozen=True)
+class Leaf:
+    """The stretch of a long list that the address asks for by `start`."""
+
+    items: Sequence[Any]
+    start: int
+    size: int
+    total: int
+
+    @classmethod
+    def of(cls, items: Sequence[Any], size: int) -> "Leaf":
+        start = min(max(request.args.get("start", 0, int), 0), max(len(items) - 1, 0))
+        return cls(items[start : start + size], start, size, len(items))
+
+    def address(self, step: int) -> str | None:
+        """Of the stretch before or after, if there is one."""
+        if not -self.size < (start := self.start + step * self.size) < self.total:
+            return None
+        given: dict[str, Any] = {**request.args, **(request.view_args or {})}
+        return url_for(request.endpoint or "", **given | {"start": max(start, 0)})
