@@ -7,7 +7,7 @@ is the specimen; the second, where there is one, is questioned in one of the con
 """
 
 import argparse
-from dataclasses import replace
+from functools import partial
 
 import cv2
 import numpy as np
@@ -42,43 +42,36 @@ CONDITIONS = {
     "Upside down": lambda page: page[::-1, ::-1],
     "Squared paper": squared,
 }
-SKIPPED = ("pen", "size", "skew", "orientation", "ruling")
+VARIANTS = {
+    "Everything": {},
+    "`--no-built-in`": {"built_in": False},
+    **{
+        f"`--skip {step}`": {"skip": [step]}
+        for step in ("pen", "size", "skew", "orientation", "ruling")
+    },
+    "`--preset paper`": {"preset": "paper"},
+}
 QUESTIONED_PAGES = 50
 WORKERS = Workers()
 
 
-def encode_case(backend, specimens, questioned):
+def top1_by_condition(backend, specimens, questioned):
+    """In percent. An unsuitable page is a miss."""
     writings = list(WORKERS.map(lambda source: backend.extract(read_page(source)), specimens))
     writers = [source.writer for source in specimens]
     model = backend.fit(writings, writers)
-    known = Encodings.stack(list(WORKERS.map(model.encode, writings)), writers)
+    scorer = model.scorer(Encodings.stack(list(WORKERS.map(model.encode, writings)), writers))
 
-    def encode(item):
-        source, change = item
+    def is_right(change, source):
         writing = backend.extract(Page(np.ascontiguousarray(change(read_page(source).pixels))))
-        return None if writing.unsuitable else model.encode(writing)
+        if writing.unsuitable:
+            return False
+        scores = scorer.score(Encodings.stack([model.encode(writing)]))
+        return scorer.writers[scores.argmax()] == source.writer
 
-    asked = {}
     for name, change in CONDITIONS.items():
         chosen = questioned if "ords" in name else questioned[:QUESTIONED_PAGES]
-        encoded = WORKERS.map(encode, [(source, change) for source in chosen])
-        asked[name] = list(zip(encoded, (source.writer for source in chosen), strict=True))
-    return model, known, asked
-
-
-def print_row(name, model, known, asked, part=slice(None)):
-    def cut(pages):
-        return replace(pages, blocks=pages.blocks[:, :, part])
-
-    scorer, cells = model.scorer(cut(known)), []
-    for pages in asked.values():
-        usable = [(page, writer) for page, writer in pages if page]
-        hits = 0
-        if usable:
-            firsts = scorer.score(cut(Encodings.stack([page for page, _ in usable]))).argmax(axis=1)
-            hits = sum(scorer.writers[at] == w for at, (_, w) in zip(firsts, usable, strict=True))
-        cells.append(f"{100 * hits / len(pages):.0f}")
-    print(f"| {name} | {' | '.join(cells)} |", flush=True)
+        yield 100 * np.mean(list(WORKERS.map(partial(is_right, change), chosen)))
 
 
 def main():
@@ -91,18 +84,9 @@ def main():
     questioned = [own[1] for own in by_writer.values() if len(own) > 1]
     print(f"{len(specimens)} writers, {len(questioned)} with a second page")
     print(f"| Variant | {' | '.join(CONDITIONS)} |\n|{' --- |' * (len(CONDITIONS) + 1)}")
-
-    backend = make_backend("robust")
-    model, known, asked = encode_case(backend, specimens, questioned)
-    print_row("Everything", model, known, asked)
-    print_row("Stroke fragments alone", model, known, asked, slice(backend.length // 2))
-    print_row("Shape fragments alone", model, known, asked, slice(backend.length // 2, None))
-    nearest = replace(model, backend=replace(backend, classifier="knn"))
-    print_row("`--classifier knn`", nearest, known, asked)
-    for step in SKIPPED:
-        without = replace(backend, skip=(step,))
-        print_row(f"`--skip {step}`", *encode_case(without, specimens, questioned))
-    print_row("`--preset paper`", *encode_case(make_backend("paper"), specimens, questioned))
+    for name, method in VARIANTS.items():
+        figures = top1_by_condition(make_backend(**method), specimens, questioned)
+        print(f"| {name} | {' | '.join(f'{figure:.0f}' for figure in figures)} |", flush=True)
 
 
 if __name__ == "__main__":

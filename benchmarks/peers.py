@@ -29,6 +29,7 @@ HERE = Path(__file__).parent
 FRAGWI = [Path(sys.executable).with_name("fragwi"), "identify", "--rank-only", "--format", "json"]
 PROGRAMS = {
     "robust": [*FRAGWI, "--preset", "robust"],
+    "no-built-in": [*FRAGWI, "--no-built-in"],
     "paper": [*FRAGWI, "--preset", "paper"],
     "plain": [sys.executable, HERE / "plain_recipe.py"],
     "pyvisim": [HERE / "peers_pyvisim.py"],

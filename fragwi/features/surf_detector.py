@@ -2,6 +2,9 @@
 
 Box filters on an integral image stand in for the second derivatives of a Gaussian. Keypoints
 are the maxima, over place and filter size, of the determinant of that Hessian.
+
+OpenCV's wheels leave SURF out. mahotas has a variant, which takes 1,200 ms on an IAM form where
+this takes 70, and would make a command with `--detector surf` about ten times as slow.
 """
 
 from itertools import product
