@@ -223,9 +223,12 @@ class RobustBackend:
         reduction = state.get("reduction")
         if reduction is not None and reduction.shape[1:] != (self.length,):
             raise GalleryError(_MISMATCH)
-        up = stored("up", LEAN_LENGTH) * ("orientation" not in self.skip)
-        usual = UsualPose(up + 0, stored("log_size", 1), self.adaptive_sizes)  # + 0: no -0
-        return RobustModel(self, usual, codebooks, reduction, Prior.restore(state, self.length))
+        prior = Prior.restore(state, self.length)
+        up, in_script = stored("up", LEAN_LENGTH), prior.upright if prior else None
+        if "orientation" in self.skip:  # no evidence, so every page is taken as it lies
+            up, in_script = np.zeros_like(up), None
+        usual = UsualPose(up, stored("log_size", 1), self.adaptive_sizes, in_script)
+        return RobustModel(self, usual, codebooks, reduction, prior)
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,6 +19,7 @@ _LEAST_LETTERS = 2
 _SCALES = (0.88, 1.0, 1.14)
 _SCALES_OF_WORDS = (0.76, 0.87, 1.0, 1.15, 1.32)
 _LETTERS_OF_WORDS = 20
+_UNCLEAR_IN_SCRIPT = (-0.6, 0.3)  # other scripts fall here; most pages are stored upright
 _LETTERS_OF_ONE_SIZE = 80
 # Between these widths a pen fills more and more loops, until writing measures so much too large.
 _FILLING_PENS, _FILLED_LOG_SIZE = (0.28, 0.42), 0.15
@@ -30,11 +31,13 @@ class UsualPose:
     """How the pages of a collection lie: weights that tell `up`, and their median `log_size`.
 
     If `adaptive`, the sizes at which a page is read also depend on its length and its pen.
+    `up_in_script` holds for one script only, and is trusted over `up` where it is clear.
     """
 
     up: np.ndarray
     log_size: np.ndarray
     adaptive: bool = False
+    up_in_script: np.ndarray | None = None
 
     @classmethod
     def fit(
@@ -128,7 +131,12 @@ class RobustWriting:
 
     def ways_up(self, usual: UsualPose) -> tuple[int, ...]:
         sideways = self.edges.quarter_turns % 2 == 1
-        return ways_up(float(self.lean @ usual.up), self.amount, sideways=sideways)
+        uprightness = float(self.lean @ usual.up)
+        if usual.up_in_script is not None:
+            in_script = float(self.lean @ usual.up_in_script)
+            if not _UNCLEAR_IN_SCRIPT[0] < in_script < _UNCLEAR_IN_SCRIPT[1] + 0.2 * sideways:
+                uprightness = in_script
+        return ways_up(uprightness, self.amount, sideways=sideways)
 
     def poses(
         self, usual: UsualPose, most: float

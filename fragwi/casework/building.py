@@ -26,8 +26,8 @@ from fragwi.parallel import ALL_CORES, Workers, serial_blas
 from fragwi.reading.page import PageSource
 
 _COPIES = 8
-_DIRECTIONS = 256
-_WEAR_DIRECTIONS = 300
+_DIRECTIONS = 320
+_WEAR_DIRECTIONS = 400
 _CODEBOOK_FRAGMENTS, _CODEBOOK_ROUNDS = 200_000, 15
 _UNFORESEEN_EVERY = 8  # pages
 _MIRROR = np.diag([-1.0, 1.0])
@@ -91,7 +91,8 @@ def _bare_model(
     """With all but the metric and the weights of its prior."""
     leans = np.stack([page.lean for page in pages])
     mirrored = np.stack([lean(page.edges.transformed(_MIRROR)) for page in pages])
-    usual = UsualPose(fit_up_for_any_script(leans, mirrored), np.zeros(1, np.float32), True)
+    up, in_script = fit_up_for_any_script(leans, mirrored), fit_up(leans)
+    usual = UsualPose(up, np.zeros(1, np.float32), adaptive=True, up_in_script=in_script)
     # Worn strokes get centres of their own, which the metric can then discount.
     texts = (texts_of(backend, pages[at], at // 4, 1) for at in range(0, len(pages), 4))
     worn = [text for own in texts for name, text in own.items() if name in WEAR]
@@ -99,7 +100,7 @@ def _bare_model(
     model = backend.fit_codebooks([*pages, *worn], usual, workers, **effort)
     repertoire = Repertoire.fit([word_shapes(page.edges) for page in pages], writers)
     nothing = np.empty((0, backend.length), np.int8), np.empty(0, np.float32)
-    return replace(model, prior=Prior(*nothing, repertoire, fit_up(leans), np.zeros(CUES)))
+    return replace(model, prior=Prior(*nothing, repertoire, in_script, np.zeros(CUES)))
 
 
 def _fitter(model: RobustModel, pages: Sequence[_Page]) -> Callable[[Sequence[_Page]], RobustModel]:
@@ -107,13 +108,8 @@ def _fitter(model: RobustModel, pages: Sequence[_Page]) -> Callable[[Sequence[_P
 
     def fit(left_out: Sequence[_Page]) -> RobustModel:
         seen = [page for page in pages if page not in left_out]
-        changes = [
-            text.vectors[0] - page.texts[BLOCK].vectors[0]
-            for page in seen
-            for name, text in page.texts.items()
-            if name in WEAR
-        ]
-        wear = wear_scatter(np.stack(changes), len(seen), _WEAR_DIRECTIONS)
+        texts = [{name: text.vectors[0] for name, text in page.texts.items()} for page in seen]
+        wear = wear_scatter(texts, _WEAR_DIRECTIONS)
         vectors = np.stack([page.whole.vectors[0] for page in seen])
         metric = Metric.fit(vectors, [page.writer for page in seen], wear=wear, most=_DIRECTIONS)
         return replace(model, prior=_prior(model).with_metric(metric))

@@ -26,7 +26,7 @@ from fragwi.gallery.calibrating import (
 from fragwi.gallery.gallery import Gallery, Known, as_gallery, opened
 from fragwi.gallery.indexing import check_labelled
 from fragwi.gallery.sources import SourcesError
-from fragwi.matching.ridge import LEAST_TO_SHARE_A_STYLE, RidgeScorer
+from fragwi.matching.ridge import LEAST_TO_SHARE_A_STYLE
 from fragwi.parallel import ALL_CORES, Workers, serial_blas
 from fragwi.reading.options import PLAIN_LISTING, ListingOptions
 
@@ -151,7 +151,7 @@ def _calibrated(
     foils, specimens = tuple(population.records[row] for row in rows), known.specimens
     if calibration.tail:
         metric = population_metric(cast(VectorModel, known.model), background, calibration.wear)
-        refined = VectorScorer(RidgeScorer(specimens.vectors, specimens.writers, metric))
+        refined = VectorScorer.under(metric, specimens)
         scale = AgreementScale(refined, specimens, background)
         rehearsed = PopulationWeigher(calibration, scale, specimens, basis)
         return Case(known, refined, background, rehearsed, foils=foils)

@@ -15,17 +15,18 @@ from typing import cast
 import numpy as np
 
 from fragwi.backends.protocol import Encodings
-from fragwi.backends.vectors import VectorScorer
+from fragwi.backends.vectors import VectorScorer, signal_left
 from fragwi.matching.ridge import LEAST_TO_SHARE_A_STYLE, RidgeScorer
+from fragwi.matching.writers import writer_sums
 
 SPREAD = 0.11
+# Beyond these, a shift is no longer foreseen well enough to be discounted.
+FOREIGN_SCRIPT, _FOREIGN_CONDITION = 0.42, 0.48
 
 _LEAST_SHIFT = 0.05
 # The highest scores of strangers rise by this much of the shift of their mean.
 _TAIL_SHARE = 0.75
-# A metric that is fitted on pages removes signal, but leaves about this much of the noise.
-_NOISE_KEPT = 0.85
-_LEAST_SIGNAL_KEPT = 0.5
+_LEAST_SPREAD = 0.065
 _WRITERS_TO_SHOW_A_SPREAD = 20
 
 
@@ -48,15 +49,9 @@ class AgreementScale:
         self._shared = None
         if background is not None:
             self._shared = (1 - background.noise) ** -0.5 @ background.vectors / len(background)
-        codes = {name: code for code, name in enumerate(scorer.writers)}
-        owners = np.array([codes[str(writer)] for writer in specimens.writers])
-        counts, sums = np.bincount(owners), self._ridge.sums
-        squares = np.einsum("ij,ij->i", sums, sums)
-        # Noise adds up over a writer's pages, but it cannot be more of their sum than of one.
-        noise = np.bincount(owners, specimens.noise) / np.maximum(squares, counts)
-        self._signal = _signal(noise, self._ridge.lengths**2 / squares)
-        shifts = self.shifts(specimens).T
-        self.known_shifts = np.stack([np.bincount(owners, s) / counts for s in shifts], axis=1)
+        self._signal = np.asarray(scorer.signal)
+        _, totals, counts = writer_sums(self.shifts(specimens), specimens.writers)
+        self.known_shifts = totals / counts[:, None]
         self._among = self._likeness_to_the_others()
 
     def shifts(self, pages: Encodings) -> np.ndarray:
@@ -67,13 +62,22 @@ class AgreementScale:
             shifts = shifts - np.maximum(discounted, 0)[:, None]
         return np.maximum(shifts, _LEAST_SHIFT)
 
+    def is_outside(self, pages: Encodings) -> np.ndarray:
+        """[n, writers] where a side is in another script, or both share an unknown condition."""
+        own, known = self.shifts(pages), self.known_shifts
+        script = np.maximum.outer(own[:, 0], known[:, 0])
+        return (script > FOREIGN_SCRIPT) | (self.shared_shift(pages) > _FOREIGN_CONDITION)
+
+    def shared_shift(self, pages: Encodings) -> np.ndarray:
+        """[n, writers] as foreseen from the two sides alone."""
+        return np.sqrt(np.outer(self.shifts(pages).max(axis=1), self.known_shifts.max(axis=1)))
+
     def score(self, questioned: Encodings, *, alone: bool = False) -> tuple[np.ndarray, np.ndarray]:
         """The raw and the standard scores [n, writers]; if `alone`, as if each had no rivals."""
         scores = self.scorer.score(questioned)
-        signal = _signal(questioned.noise, self._ridge.metric.lengths(questioned.vectors) ** 2)
-        agreement = scores / np.sqrt(np.outer(signal, self._signal))
-        own, known = self.shifts(questioned).max(axis=1), self.known_shifts.max(axis=1)
-        shift, writers = np.sqrt(np.outer(own, known)), len(known)
+        signal = signal_left(questioned.noise, self._ridge.metric.lengths(questioned.vectors) ** 2)
+        agreement = scores / np.sqrt(signal)[:, None]
+        shift, writers = self.shared_shift(questioned), len(self._signal)
         if alone:
             return scores, (agreement - _TAIL_SHARE * shift) / SPREAD
         if writers > 1:
@@ -93,17 +97,11 @@ class AgreementScale:
         return (totals - 1 / self._signal) / max(len(roots) - 1, 1)
 
 
-def _signal(noise: np.ndarray, kept: np.ndarray) -> np.ndarray:
-    """The share of a vector that is not noise, once a metric has `kept` so much of its square."""
-    before = 1 - noise
-    return np.clip(1 - _NOISE_KEPT * noise / kept, _LEAST_SIGNAL_KEPT * before, before)
-
-
 def _spreads(agreement: np.ndarray) -> np.ndarray:
-    """[n, 1]: wider than usual where many known writers show that it is."""
+    """[n, 1]: the usual one, unless many known writers show another."""
     writers = agreement.shape[1]
     if writers < LEAST_TO_SHARE_A_STYLE:
         return np.full((len(agreement), 1), SPREAD)
     seen = np.partition(agreement, -1, axis=1)[:, :-1].std(axis=1, keepdims=True)
     weight = writers / (writers + _WRITERS_TO_SHOW_A_SPREAD)
-    return SPREAD + weight * np.maximum(seen - SPREAD, 0)
+    return np.maximum(SPREAD + weight * (seen - SPREAD), _LEAST_SPREAD)

@@ -7,15 +7,13 @@ import numpy as np
 
 from fragwi.backends.built_in import built_in_file
 from fragwi.backends.protocol import Encodings
-from fragwi.evidence.agreement import AgreementScale
+from fragwi.evidence.agreement import FOREIGN_SCRIPT, AgreementScale
 from fragwi.evidence.calibration import Calibration
 from fragwi.evidence.findings import Basis, Fit, Outcome
 from fragwi.evidence.outcomes import Tail, decide_by_score
 from fragwi.evidence.weighing import Weigher
 
-# Beyond these shifts they are no longer foreseen well enough to be discounted.
-_FOREIGN_SCRIPT, _FOREIGN_CONDITION = 0.42, 0.5
-_ORDINARY_SHIFT = 0.25
+_ORDINARY_SHIFT = 0.32
 _REMEDY = "give a reference population of such writing, by 20 writers or more"
 
 
@@ -36,12 +34,12 @@ class PopulationWeigher(Weigher):
     def fit(self, pages: Encodings, first: int) -> Fit:
         own, known = self.lineup.shifts(pages).max(axis=0), self.lineup.known_shifts[first]
         script, condition = np.maximum(own, known).tolist()
-        shared = float(np.sqrt(own.max() * known.max()))
+        shared = float(self.lineup.shared_shift(pages)[:, first].max())
         source = self.basis.source
-        if script > _FOREIGN_SCRIPT:
+        if script > FOREIGN_SCRIPT:
             cause = f"the letter shapes are unlike the {source}'s, as those of another script are"
             return Fit("outside", shared, f"{cause}; {_REMEDY}")
-        if shared > _FOREIGN_CONDITION:
+        if self.lineup.is_outside(pages)[:, first].any():
             cause = f"both sides share a pen, a way of copying or a style that the {source} lacks"
             return Fit("outside", shared, f"{cause}; use better scans, or {_REMEDY}")
         if max(script, condition) > _ORDINARY_SHIFT:

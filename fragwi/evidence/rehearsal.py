@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from fragwi.backends.protocol import Encoding, Encodings
 from fragwi.backends.robust import RobustModel
 from fragwi.backends.robust_writing import RobustWriting
 from fragwi.backends.vectors import VectorModel, VectorScorer
-from fragwi.evidence.agreement import AgreementScale
+from fragwi.evidence.agreement import AgreementScale, agreements
 from fragwi.evidence.calibration import Calibration
 from fragwi.evidence.outcomes import Tail
 from fragwi.evidence.simulation import (
@@ -24,16 +25,24 @@ from fragwi.evidence.simulation import (
 )
 from fragwi.evidence.texts import BLOCK, EXCERPTS, LINE_OF_REST, REST, texts_of, wear_scatter
 from fragwi.evidence.wear import WEAR, staged_by
-from fragwi.matching.ridge import Metric, RidgeScorer
+from fragwi.matching.ridge import Metric
 from fragwi.matching.writers import rows_by_writer
 from fragwi.parallel import Workers
 
 # In the sets at hand a writer's pages are mostly from one sitting. Two writers with pages from
-# other weeks and years kept 0.3 to 0.9 of their standard score, so most comparisons get that too.
-_ON_ANOTHER_DAY, _KEPT_ON_ANOTHER_DAY = 0.6, (0.3, 0.9)
+# other weeks and years mostly kept 0.4 to 0.9 of their standard score, as half of ours then do.
+_ON_ANOTHER_DAY, _KEPT_ON_ANOTHER_DAY = 0.5, (0.4, 0.9)
+_ONE_HAND = 0.45
 _MOST_STRANGERS = 12_000
 _WORN_EACH = 2
 _WEAR_DIRECTIONS = 32
+
+
+class _Text(NamedTuple):
+    writer: int
+    excerpt: int
+    encoding: Encoding
+    staged: int = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,22 +53,30 @@ class Actor:
     texts: Mapping[str, Encoding]
     pages: Sequence[Encoding]
 
+    def questioned(self, excerpt: int) -> list[_Text]:
+        """None of them shares a word with the `specimen` of that length."""
+        whole = self.texts[BLOCK] if self._from_one_page(excerpt) else self.pages[0]
+        worn = [name for name in self.texts if name in WEAR][:1]
+        short = [(n, self.texts[name]) for name, n in EXCERPTS.items() if name in self.texts]
+        clean = [_Text(self.code, *text) for text in ((WHOLE, whole), *short)]
+        return clean + [_Text(self.code, WHOLE, self.texts[name], staged_by(name)) for name in worn]
+
     @property
-    def questioned(self) -> list[tuple[int, int, Encoding]]:
-        """By excerpt length and what was staged. None shares a word with a `specimen`."""
-        whole = self.pages[0] if len(self.pages) > 1 else self.texts[BLOCK]
-        worn = [(WHOLE, staged_by(name), text) for name, text in self.texts.items() if name in WEAR]
-        short = [(n, 0, self.texts[name]) for name, n in EXCERPTS.items() if name in self.texts]
-        return [(WHOLE, 0, whole), *worn[:_WORN_EACH], *short]
+    def is_one_hand(self) -> bool:
+        """Not if the block is plainly unlike the rest of its page, as a clerk's note is."""
+        if REST not in self.texts:
+            return True
+        block, rest = (Encodings.stack([self.texts[name]]) for name in (BLOCK, REST))
+        return agreements(block, rest).item() > _ONE_HAND
 
-    def staged(self, excerpt: int) -> int:
-        """Of the `specimen`."""
-        return Staged.ONE_PAGE if excerpt != WHOLE or len(self.pages) == 1 else 0
+    def specimen(self, excerpt: int) -> _Text | None:
+        if not self._from_one_page(excerpt):
+            return _Text(self.code, excerpt, self.pages[1])
+        text = self.texts.get(REST if excerpt == WHOLE else LINE_OF_REST)
+        return None if text is None else _Text(self.code, excerpt, text, Staged.ONE_PAGE)
 
-    def specimen(self, excerpt: int) -> Encoding | None:
-        if excerpt != WHOLE:
-            return self.texts.get(LINE_OF_REST)
-        return self.pages[1] if len(self.pages) > 1 else self.texts.get(REST)
+    def _from_one_page(self, excerpt: int) -> bool:
+        return excerpt != WHOLE or len(self.pages) == 1
 
 
 def rehearse_population(
@@ -82,9 +99,8 @@ def rehearse_population(
     ]
 
     def wear_of(cast: Sequence[Actor]) -> np.ndarray | None:
-        worn = [(text, a.texts[BLOCK]) for a in cast for n, text in a.texts.items() if n in WEAR]
-        changes = [text.blocks[0] - block.blocks[0] for text, block in worn]
-        return wear_scatter(np.stack(changes), len(cast), _WEAR_DIRECTIONS) if worn else None
+        vectors = [{name: text.blocks[0] for name, text in a.texts.items()} for a in cast]
+        return wear_scatter(vectors, _WEAR_DIRECTIONS)
 
     records = []
     for fold in range(FOLDS):
@@ -104,16 +120,15 @@ def rehearse(
     actors: Sequence[Actor], metric: Metric, background: Encodings | None = None
 ) -> np.ndarray:
     """`COMPARISON` records of each actor's texts against each actor's specimen."""
-    asked = [(actor.code, *text) for actor in actors for text in actor.questioned]
+    actors = [actor for actor in actors if actor.is_one_hand]
     records = [np.empty(0, COMPARISON)]
     for excerpt in (WHOLE, LINE):
-        pages = [(a, page) for a in actors if (page := a.specimen(excerpt))]
-        known = [(a.code, excerpt, a.staged(excerpt), page) for a, page in pages]
-        if known:
+        asked = [text for actor in actors for text in actor.questioned(excerpt)]
+        if known := [text for actor in actors if (text := actor.specimen(excerpt))]:
             records.append(_compared(asked, known, metric, background))
     for kind in WEAR:  # strangers who share it
         staged = staged_by(kind) | Staged.BOTH_WORN
-        worn = [(a.code, WHOLE, staged, a.texts[kind]) for a in actors if kind in a.texts]
+        worn = [_Text(a.code, WHOLE, a.texts[kind], staged) for a in actors if kind in a.texts]
         if len(worn) > 1:
             shared = _compared(worn, worn, metric, background)
             records.append(shared[shared["questioned_writer"] < shared["known_writer"]])
@@ -128,7 +143,6 @@ def calibration_from(
     same, strangers = records[is_same(records)], records[~is_same(records)]
     later = (random.random(len(same)) < _ON_ANOTHER_DAY) & (same["score"] > 0)
     same["score"][later] *= random.uniform(*_KEPT_ON_ANOTHER_DAY, later.sum())
-    same["staged"][later] |= np.uint8(Staged.ANOTHER_DAY)
     kept = strangers[random.permutation(len(strangers))[:_MOST_STRANGERS]]
     simulation = Simulation(
         tuple(writers), pages, np.concatenate([same, kept]), np.empty(0, SEARCH)
@@ -138,27 +152,22 @@ def calibration_from(
 
 
 def _compared(
-    asked: Sequence[tuple[int, int, int, Encoding]],
-    known: Sequence[tuple[int, int, int, Encoding]],
+    asked: Sequence[_Text],
+    known: Sequence[_Text],
     metric: Metric,
     background: Encodings | None,
 ) -> np.ndarray:
-    """Each side holds a writer's code, the length of the excerpt, what was staged, and the text."""
-    questioned = Encodings.stack([text for *_, text in asked])
+    questioned = Encodings.stack([text.encoding for text in asked])
     names = [f"{place:06}" for place in range(len(known))]
-    specimens = Encodings.stack([text for *_, text in known], names)
-    scorer = VectorScorer(RidgeScorer(specimens.vectors, names, metric))
+    specimens = Encodings.stack([text.encoding for text in known], names)
+    scorer = VectorScorer.under(metric, specimens)
     records = np.ones((len(asked), len(known)), COMPARISON)
     # Each as if the only suspect: a case need not have others to show a shift.
-    records["score"] = AgreementScale(scorer, specimens, background).score(questioned, alone=True)[
-        1
-    ]
-    records["staged"] = 0
+    scale = AgreementScale(scorer, specimens, background)
+    _, records["score"] = scale.score(questioned, alone=True)
     sides = ("questioned", asked, records.T), ("known", known, records)
     for side, texts, view in sides:
-        view[f"{side}_writer"], view[f"{side}_excerpt"], staged, encodings = zip(
-            *texts, strict=True
-        )
-        view["staged"] |= np.array(staged, np.uint8)
+        view[f"{side}_writer"], view[f"{side}_excerpt"], encodings, _ = zip(*texts, strict=True)
         view[f"{side}_amount"] = [text.amount for text in encodings]
-    return records.ravel()
+    records["staged"] = np.bitwise_or.outer(*([text.staged for text in s] for s in (asked, known)))
+    return records[~scale.is_outside(questioned)]

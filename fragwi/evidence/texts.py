@@ -1,6 +1,6 @@
 """Make from one page the texts that a case might hold: its halves, excerpts and worn copies."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import cv2
 import numpy as np
@@ -20,6 +20,8 @@ EXCERPTS = {"a word": 5, "a few words": FEW_WORDS, "a line": LINE}
 _BLOCK_LETTERS = 130
 _LEAST_TO_HALVE = 30
 _MARGIN = 20
+# A broad pen changes each hand in a way of its own, and those faint directions must count too.
+_EMPHASIS = {"marker": 2, "felt_tip": 2}
 _WEAR_PER_PAGE = 0.6  # the weight of one page's worn copies, against that of a second real page
 
 
@@ -52,10 +54,18 @@ def copies_of(
     return (backend.extract(Page(kind(drawn, random))).thinned() for kind in kinds)
 
 
-def wear_scatter(changes: np.ndarray, pages: int, most: int) -> np.ndarray:
-    """Up to `most` rows with the scatter of the `changes` [n, d] that wear made to some pages."""
-    scatter, axes = principal_axes(changes, most)
-    return axes * np.sqrt(scatter * _WEAR_PER_PAGE * pages / len(changes))[:, None]
+def wear_scatter(pages: Sequence[Mapping[str, np.ndarray]], most: int) -> np.ndarray | None:
+    """Up to `most` rows with the scatter that wear gave the vectors of some pages' texts."""
+    changes = [
+        _EMPHASIS.get(name, 1) * (vector - texts[BLOCK])
+        for texts in pages
+        for name, vector in texts.items()
+        if name in WEAR
+    ]
+    if not changes:
+        return None
+    scatter, axes = principal_axes(np.stack(changes), most)
+    return axes * np.sqrt(scatter * _WEAR_PER_PAGE * len(pages) / len(changes))[:, None]
 
 
 def redrawn(edges: Edges) -> np.ndarray:

@@ -14,7 +14,7 @@ from fragwi.backends.vectors import VectorModel, VectorScorer
 from fragwi.errors import CaseError, GalleryError
 from fragwi.evidence.crossfit import sample_writers
 from fragwi.gallery.enrolled import EnrolledPages
-from fragwi.matching.ridge import Metric, RidgeScorer
+from fragwi.matching.ridge import Metric
 from fragwi.matching.writers import rows_by_writer
 from fragwi.parallel import serial_blas
 from fragwi.storage.store import PAGE_INDEX, Bundle
@@ -55,8 +55,8 @@ def writer_scorer(gallery: EnrolledPages, background: Encodings | None = None) -
 def _own_scorer(gallery: EnrolledPages) -> Scorer:
     if WRITERS not in large_indexes(gallery):
         return gallery.model.scorer(gallery.specimens)
-    pages = gallery.encodings
-    return VectorScorer(RidgeScorer(pages.vectors, pages.writers, *_index(gallery, WRITERS)))
+    metric, lengths = _index(gallery, WRITERS)
+    return VectorScorer.under(metric, gallery.encodings, lengths)
 
 
 def large_indexes(gallery: EnrolledPages) -> list[str]:

@@ -21,6 +21,7 @@ RIDGE = 0.05
 TOTAL_SHARE = 0.1
 LEAST_TO_SHARE_A_STYLE = 12
 _WRITERS_TO_A_DIRECTION = 6
+_RIDGE_OF_STYLE = 0.3
 _MEAN_WEIGHT = 30
 _PAGES_AT_FULL_WEIGHT = 1000
 
@@ -86,7 +87,8 @@ class Metric:
         names, sums, _ = writer_sums(vectors, writers)
         if len(names) < LEAST_TO_SHARE_A_STYLE:
             return cls.plain(vectors.shape[1])
-        return cls.fit(unit(sums), names, most=len(names) // _WRITERS_TO_A_DIRECTION)
+        most = len(names) // _WRITERS_TO_A_DIRECTION
+        return cls.fit(unit(sums), names, ridge=_RIDGE_OF_STYLE, most=most)
 
     def shrink(self, vectors: np.ndarray) -> np.ndarray:
         vectors = np.asarray(vectors, np.float32)

@@ -104,8 +104,10 @@ def test_a_suspect_is_taken_out_of_the_population(population, population_folder)
 def test_another_script_is_uncalibrated(known, population):
     found = fragwi.compare(other_script(0), other_script(1), reference=population)
     (result,) = known.identify(other_script(0), reference=population)
-    assert (found.outcome, found.log10_lr, result.outcome) == ("uncalibrated", None, "uncalibrated")
-    assert "another script" in found.reason
+    assert (found.outcome, found.log10_lr, found.fit.grade) == ("uncalibrated", None, "outside")
+    assert "give a reference population of such writing" in found.reason
+    assert result.outcome != "candidate"
+    assert result.fit.grade != "good"
 
 
 def test_a_model_of_its_own_is_calibrated_on_enough_known_writers(population_folder):

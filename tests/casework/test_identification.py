@@ -11,7 +11,7 @@ from fragwi.synthetic import draw_page, writer_name
 
 
 def test_each_note_gets_its_writer_and_no_claim_without_calibration(gallery, case):
-    found = gallery.identify(list(case.truth), top=9)
+    found = gallery.identify(list(case.truth), top=9, calibrate=False)
     assert [result.candidates[0].writer for result in found] == list(case.truth.values())
     for result in found:
         scores = [candidate.score for candidate in result.candidates]
@@ -53,12 +53,13 @@ def test_one_bad_file_does_not_stop_the_others(gallery, case, tmp_path):
         gallery.identify(bad)
 
 
-def test_two_writers_are_a_case_and_one_is_not():
+def test_one_writer_is_a_case_only_where_it_can_be_weighed():
     known = {"007": draw_page(0, lines=3), "7": draw_page(1, lines=3)}
     note = draw_page(0, 1, lines=3)
     assert fragwi.identify_case(note, known)[0].candidates[0].writer == "007"
+    assert fragwi.identify_case(note, {"007": known["007"]})[0].outcome == "candidate"
     with pytest.raises(CaseError, match="one writer, '007'"):
-        fragwi.identify_case(note, {"007": known["007"]})
+        fragwi.identify_case(note, {"007": known["007"]}, calibrate=False)
 
 
 def test_a_gallerys_shortcut_is_the_same_case_and_can_be_reproduced(

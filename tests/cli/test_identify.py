@@ -27,10 +27,8 @@ def test_json_has_the_documented_keys_and_the_provenance(identify, here):
     document = json.loads(identify("--format", "json", "--seed", 3).stdout)
     result = document["results"][1]
     assert (result["questioned"], result["page"]) == ("questioned/note-2.png", 1)
-    assert (result["candidates"][0]["writer"], result["candidates"][0]["log10_lr"]) == (
-        "writer-001",
-        None,
-    )
+    assert (result["outcome"], result["candidates"][0]["writer"]) == ("candidate", "writer-001")
+    assert result["candidates"][0]["log10_lr"] > 1
     provenance = document["provenance"]
     digest = hashlib.sha256((here / "questioned/note-2.png").read_bytes()).hexdigest()
     assert (provenance["inputs"]["questioned"][1]["sha256"], provenance["seed"]) == (digest, 3)
@@ -87,7 +85,7 @@ def test_reproduce_follows_a_case_and_names_what_changed(identify, here, run_fra
     assert done.exit_code == 1
     assert "The questioned page questioned/note-1.png has changed." in done.stdout
     assert "The specimen known/writer-000/more.png is new." in done.stdout
-    assert "The model's hash was" in done.stdout
+    assert "The model's hash was" not in done.stdout  # no specimen shapes it
     assert "rank 1: writer was 'writer-000' and is 'writer-001'" in done.stdout
 
 

@@ -8,7 +8,7 @@ from fragwi.backends.vectors import VectorScorer
 from fragwi.encoding.vlad import unit
 from fragwi.evidence.agreement import SPREAD, AgreementScale, agreements
 from fragwi.evidence.outcomes import Tail, decide_by_score
-from fragwi.matching.ridge import Metric, RidgeScorer
+from fragwi.matching.ridge import Metric
 
 LENGTH = 4000
 
@@ -29,8 +29,8 @@ def pages(signals, noise, writers=None, shift=0.0, seed=1):
 
 
 def standard(questioned, specimens):
-    ridge = RidgeScorer(specimens.vectors, specimens.writers, Metric.plain(LENGTH))
-    return AgreementScale(VectorScorer(ridge), specimens).score(questioned)[1] * SPREAD
+    scorer = VectorScorer.under(Metric.plain(LENGTH), specimens)
+    return AgreementScale(scorer, specimens).score(questioned)[1] * SPREAD
 
 
 @pytest.mark.parametrize("noise", [0.2, 0.7])
@@ -58,7 +58,7 @@ def test_a_shift_is_discounted_whether_foreseen_or_shown_by_the_other_suspects()
 
 def test_the_tail_gives_the_quantile_of_an_exponential():
     tail = Tail.of(np.random.default_rng(0).exponential(0.5, 400_000))
-    assert tail.needed(100) == pytest.approx(0.5 * np.log(100 / 0.005), rel=0.03)
+    assert tail.needed(100) == pytest.approx(0.5 * np.log(100 / 0.01), rel=0.03)
     assert tail.needed(1) == tail.needed(3)
 
 

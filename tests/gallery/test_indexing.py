@@ -50,8 +50,11 @@ def test_a_stored_index_gives_what_one_worked_out_in_memory_does(large):
     assert np.allclose(stored.scorer().score(pages), bare.scorer().score(pages), atol=1e-6)
 
 
-def test_a_large_gallery_is_calibrated_by_its_enrolment(population, tmp_path, monkeypatch):
+def test_a_large_gallery_with_its_own_model_is_calibrated_by_its_enrolment(
+    population, tmp_path, monkeypatch
+):
     monkeypatch.setattr(enrolment, "LARGE", 10)
-    replace(population, attachments={}).save(tmp_path / "large.fragwi")
-    fragwi.enroll(tmp_path / "large.fragwi", population.sources[0])
+    fragwi.enroll(
+        tmp_path / "large.fragwi", population.sources[:40], clusters=8, max_fragments=1000
+    )
     assert AS_KNOWN in Gallery.open(tmp_path / "large.fragwi").attachments

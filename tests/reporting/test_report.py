@@ -59,7 +59,7 @@ class Report(HTMLParser):
 
 @pytest.fixture(scope="module")
 def found(gallery, case):
-    return gallery.identify(next(iter(case.truth)))
+    return gallery.identify(next(iter(case.truth)), calibrate=False)
 
 
 def small(writer, page=0):
