@@ -69,19 +69,25 @@ def build_population(
             return _Page(*owners[place], model.read(writings[place]), readings)
 
         pages = list(workers.map(read, range(len(writings)), "Simulating wear", pure=True))
-        writers = list(rows_by_writer([page.writer for page in pages]))
-        folds = {writer: code % FOLDS for code, writer in enumerate(writers)}
-        fit = _fitter(model, pages)
-        rounds = [[p for p in pages if folds[p.writer] == fold] for fold in range(FOLDS)]
-        if len(collections) > 1:
-            rounds += [[p for p in pages if p.collection == name] for name in collections]
-        unseen = [(fit(held), held) for held in rounds]
-        weights = _condition_weights(unseen)
-        records = [_rehearsed(_weighted(own, weights), held, writers) for own, held in unseen]
-        model = _weighted(fit([]), weights)
+        return _calibrated_file(model, pages, description)
+
+
+def _calibrated_file(
+    model: RobustModel, pages: Sequence[_Page], description: Mapping[str, Any]
+) -> PopulationFile:
+    writers = list(rows_by_writer([page.writer for page in pages]))
+    folds = {writer: code % FOLDS for code, writer in enumerate(writers)}
+    fit = _fitter(model, pages)
+    rounds = [[p for p in pages if folds[p.writer] == fold] for fold in range(FOLDS)]
+    if len(collections := sorted({page.collection for page in pages})) > 1:
+        rounds += [[p for p in pages if p.collection == name] for name in collections]
+    unseen = [(fit(held), held) for held in rounds]
+    weights = _condition_weights(unseen)
+    records = [_rehearsed(_weighted(own, weights), held, writers) for own, held in unseen]
+    model = _weighted(fit([]), weights)
     numbers = [str(code) for code in range(len(writers))]
     values, arrays = calibration_from(np.concatenate(records), numbers, len(pages)).pack()
-    described = {**description, "revision": backend.revision, "calibration": values}
+    described = {**description, "revision": model.backend.revision, "calibration": values}
     return PopulationFile.of(described, model=model.state, calibration=arrays)
 
 
