@@ -1,42 +1,25 @@
-"""What growth and short vectors cost a gallery in accuracy, under the default preset."""
+"""How well labelled pages are grouped, and what a large gallery's short vectors cost."""
 
-import tempfile
-from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import click
 import numpy as np
-from peers import write_case
 
-import fragwi
 from fragwi import Gallery
-from fragwi.backends.pipeline import ProcessedPage, extract_page, fit_model
-from fragwi.backends.presets import make_backend
+from fragwi.backends.pipeline import ProcessedPage
 from fragwi.backends.protocol import Encodings
-from fragwi.cli.benchmark import split_options
-from fragwi.evaluation.protocols import make_split
+from fragwi.backends.robust import RobustBackend, RobustModel
+from fragwi.gallery.sources import extractor
+from fragwi.matching.writers import rows_by_writer
 from fragwi.metrics.retrieval import mean_average_precision
 from fragwi.parallel import ALL_CORES
 from fragwi.reading import list_pages
 from fragwi.reporting.tables import markdown
 
-
-def top1(gallery: Gallery, asked: Encodings) -> str:
-    scorer = gallery.scorer()
-    first = np.array(scorer.writers)[scorer.score(asked).argmax(axis=1)]
-    return f"{100 * np.mean(first == np.array(asked.writers)):.2f}"
-
-
-def encoded(gallery: Gallery, writings: list, writers: list) -> Encodings:
-    return Encodings.stack(list(ALL_CORES.map(gallery.model.encode, writings)), writers)
-
-
-def usable(backend, sources) -> tuple[list, list]:
-    pages = ALL_CORES.map(lambda source: extract_page(backend, source), sources)
-    kept = [page for page in pages if isinstance(page, ProcessedPage) and page.writing]
-    click.echo(f"{len(kept)} of {len(sources)} questioned pages are suitable.")
-    return [page.writing for page in kept], [page.record.writer for page in kept]
+STRICTNESSES = (0.8, 1, 1.5)
+LINE = 40  # letters
 
 
 @click.group(help=__doc__)
@@ -44,55 +27,75 @@ def main() -> None:
     pass
 
 
+def shuffled(pages: Sequence) -> list:
+    """So that their order gives nothing away."""
+    return [pages[place] for place in np.random.default_rng(0).permutation(len(pages))]
+
+
 @main.command()
-@split_options
-@click.option("--fill", required=True, help="Pages by other writers, to reach 600.")
-def growth(pages: dict, fill: str) -> None:
-    """Enrol 600 pages three at a time, and compare with enrolling them at once."""
-    split = make_split(**pages, identification=True)
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        write_case(split, folder)
-        others = (replace(page, writer=f"+{page.writer}") for page in list_pages(fill).sources)
-        known = [*list_pages(folder / "known.csv").sources, *others][:600]
-        for start in range(0, len(known), 3):
-            fragwi.enroll(folder / "grown.fragwi", known[start : start + 3])
-        grown = Gallery.open(folder / "grown.fragwi")
-        galleries = {
-            "built at once": Gallery.from_pages(known),
-            "grown": grown,
-            "never refitted": grown.with_model(Gallery.from_pages(known[:3]).model),
-        }
-    asked = usable(grown.model.backend, split.questioned)
-    rows = [(title, top1(each, encoded(each, *asked))) for title, each in galleries.items()]
-    click.echo(markdown(("gallery", "Top-1"), rows))
+@click.argument("datasets", nargs=-1, required=True)
+def groups(datasets: tuple[str, ...]) -> None:
+    """Group each of the labelled DATASETS by the writing alone: groups, and the Rand index."""
+    rows = []
+    for dataset in datasets:
+        gallery = Gallery.from_pages(shuffled(list_pages(dataset, use_layout=False).sources))
+        found = [gallery.cluster(strictness=each, keep_labels=False) for each in STRICTNESSES]
+        cells = (f"{len(each.sizes)}, {each.adjusted_rand_index:.3f}" for each in found)
+        rows.append((Path(dataset).resolve(), len(gallery), len(gallery.writers), *cells))
+    header = "set", "pages", "writers", *(f"strictness {each}" for each in STRICTNESSES)
+    click.echo(markdown(header, rows))
+
+
+def pooled(datasets: Sequence[str]) -> list[ProcessedPage]:
+    sources = [
+        replace(page, writer=f"{number}/{page.writer}")
+        for number, dataset in enumerate(datasets)
+        for page in list_pages(dataset).sources
+    ]
+    pages = ALL_CORES.map(extractor(RobustBackend()), sources)
+    return [page for page in pages if isinstance(page, ProcessedPage) and page.writing]
+
+
+def gallery_of(model: RobustModel, pages: Sequence[ProcessedPage], readings: Sequence) -> Gallery:
+    records = [page.record for page in pages]
+    encodings = Encodings.stack(list(map(model.finish, readings)), [r.writer for r in records])
+    return Gallery(model, records, (), encodings, [record.fingerprint for record in records])
+
+
+def top1(gallery: Gallery, asked: Encodings) -> str:
+    scorer = gallery.scorer()
+    first = np.array(scorer.writers)[scorer.score(asked).argmax(axis=1)]
+    return f"{100 * np.mean(first == np.array(asked.writers)):.1f}"
 
 
 @main.command()
 @click.argument("datasets", nargs=-1, required=True)
 def reduction(datasets: tuple[str, ...]) -> None:
     """Pool labelled DATASETS, question each writer's last page, and compare vector lengths."""
-    by_writer = defaultdict(list)
-    for number, dataset in enumerate(datasets):
-        for page in list_pages(dataset).sources:
-            by_writer[number, page.writer].append(replace(page, writer=f"{number}/{page.writer}"))
-    known = [page for own in by_writer.values() for page in own[:-1] or own]
-    model, pages = fit_model(make_backend(), known)
-    if model.reduction is None:
+    pages, backend = pooled(datasets), RobustBackend()
+    by_writer = rows_by_writer([page.record.writer for page in pages]).values()
+    known = shuffled([pages[row] for own in by_writer for row in own[:-1] or own])
+    questioned = shuffled([pages[own[-1]] for own in by_writer if len(own) > 1])
+    if len(known) < backend.fit_pages:
         raise click.ClickException(f"{len(known)} known pages are too few for a reduction.")
-    questioned = [own[-1] for own in by_writer.values() if len(own) > 1]
-    writings, writers = usable(model.backend, questioned)
-    lines = [writing.excerpt(40, 0) for writing in writings]
+    model = backend.fit([page.writing for page in known[: backend.fit_pages]], ())
+    writings = [page.writing for page in (*known, *questioned)]
+    writings += [page.writing.excerpt(LINE, 0) for page in questioned]
+    readings = list(ALL_CORES.map(model.read, writings))
+    whole, lines = readings[: len(pages)], readings[len(pages) :]
     rows = []
     for each in (replace(model, reduction=None), model):
-        gallery = Gallery.from_extracted(each, known, pages)
-        asked = encoded(gallery, writings, writers)
+        gallery = gallery_of(each, known, whole[: len(known)])
+        asked = gallery_of(each, questioned, whole[len(known) :]).encodings
         distances = -gallery.similarities(asked)
-        found = mean_average_precision(distances, writers, gallery.encodings.writers)
-        line = top1(gallery, encoded(gallery, lines, writers))
-        rows.append((asked.vectors.shape[1], top1(gallery, asked), line, f"{100 * found:.2f}"))
-    click.echo(f"{len(gallery)} known pages by {len(gallery.writers)} writers.")
-    click.echo(markdown(("values a page", "Top-1, page", "Top-1, 40 letters", "search mAP"), rows))
+        found = mean_average_precision(distances, asked.writers, gallery.encodings.writers)
+        line = top1(gallery, gallery_of(each, questioned, lines).encodings)
+        grouping = gallery_of(each, [*known, *questioned], whole).cluster(keep_labels=False)
+        figures = f"{100 * found:.1f}", f"{grouping.adjusted_rand_index:.3f}"
+        rows.append((asked.vectors.shape[1], top1(gallery, asked), line, *figures))
+    click.echo(f"{len(questioned)} pages against {len(known)} by {len(by_writer)} writers.")
+    header = "values a page", "Top-1, page", f"Top-1, {LINE} letters", "search mAP", "groups, ARI"
+    click.echo(markdown(header, rows))
 
 
 if __name__ == "__main__":
