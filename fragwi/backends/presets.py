@@ -8,6 +8,7 @@ from typing import Any, cast
 
 import numpy as np
 
+from fragwi.backends.memoising import Remembering
 from fragwi.backends.protocol import Backend, Model, State
 from fragwi.errors import SettingsError
 from fragwi.plugins import load_plugin
@@ -77,6 +78,8 @@ def model_hash(model: Model, state: State | None = None) -> str:
 
     An added setting at its former value is left out, so that a stored model keeps its hash.
     """
+    if state is None and isinstance(model, Remembering):
+        return model.remembered(model_hash, lambda: model_hash(model, model.state))
     former = _former_values(model.backend).items()
     settings = dict(pair for pair in settings_of(model.backend).items() if pair not in former)
     digest = hashlib.sha256(json.dumps([model.backend.name, settings], sort_keys=True).encode())

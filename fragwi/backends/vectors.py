@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from fragwi.backends.memoising import Remembering
 from fragwi.backends.protocol import Encoding, Encodings
 from fragwi.matching.contrast import Contrast
 from fragwi.matching.neighbours import NeighbourScorer
@@ -69,7 +70,7 @@ def signal_left(noise: np.ndarray, kept: np.ndarray) -> np.ndarray:
     return np.clip(1 - _NOISE_KEPT * noise / kept, _LEAST_SIGNAL_KEPT * before, before)
 
 
-class VectorModel:
+class VectorModel(Remembering):
     """A base for models of unit vectors, whose backend has `classifier` and `neighbours`."""
 
     backend: Any

@@ -15,6 +15,7 @@ from fragwi.evidence.scripts import FOREIGN_PAGE, FOREIGN_PAIR
 from fragwi.evidence.weighing import Weigher
 from fragwi.gallery.calibrating import shapes_of
 from fragwi.gallery.enrolled import EnrolledPages
+from fragwi.gallery.searching import best_places
 from fragwi.matching.writers import rows_by_writer
 from fragwi.reading.checks import same_writing
 from fragwi.reading.page import PageRecord, PageSource
@@ -109,7 +110,7 @@ class Case:
             np.average(np.array(values), 0, amounts) if len(used) > 1 else np.array(values[0])
             for values in ([p.scores for p in used], [p.standard for p in used], amounts)
         )
-        best = np.argsort(-scores, kind="stable")[:top]
+        best = best_places(scores, top)
         best = best[np.isfinite(scores[best])]
         encodings = [page.encoding for page in pages if page.encoding]
         candidates = self._candidates(scores, best, encodings)

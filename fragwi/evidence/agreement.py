@@ -90,9 +90,8 @@ class AgreementScale:
     def _likeness_to_the_others(self) -> np.ndarray:
         """Each writer's mean agreement with the other known writers."""
         ridge, roots = self._ridge, np.sqrt(self._signal)
-        everyone = ridge.metric.shrink(
-            ridge.metric.shrink(1 / (ridge.lengths * roots) @ ridge.sums)
-        )
+        weights = 1 / (ridge.lengths * roots).astype(np.float32)  # or the sums would be widened
+        everyone = ridge.metric.shrink(ridge.metric.shrink(weights @ ridge.sums))
         totals = ridge.score_probes(everyone) / roots
         return (totals - 1 / self._signal) / max(len(roots) - 1, 1)
 

@@ -15,7 +15,7 @@ from fragwi.evidence.findings import Basis
 from fragwi.gallery.calibrating import AS_KNOWN, calibration_of, shortfall
 from fragwi.gallery.enrolled import basis_of, revision_notes
 from fragwi.gallery.gallery import Gallery
-from fragwi.gallery.indexing import index_bundle, large_indexes
+from fragwi.gallery.indexing import STORED_FROM, index_bundle, large_indexes
 from fragwi.gallery.refitting import Refit, has_outgrown
 from fragwi.gallery.register import Register
 from fragwi.gallery.sources import SourcesError, encode_for_gallery, file_hashes
@@ -31,7 +31,7 @@ from fragwi.storage.store import Fit, GalleryPath, Store
 ModelOwner: TypeAlias = Gallery | GalleryPath
 
 COMMIT_SECONDS = 1.0
-LARGE = 2000
+LARGE = min(STORED_FROM.values())
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from fragwi.backends.protocol import Encodings, Model, Scorer, gives_traits
 from fragwi.errors import CaseError, GalleryError, ReadError
 from fragwi.gallery.enrolled import EnrolledPages, stack_pages
 from fragwi.gallery.grouping import Grouping, group_pages
-from fragwi.gallery.indexing import page_similarities, writer_scorer
+from fragwi.gallery.indexing import index_bundle, large_indexes, page_similarities, writer_scorer
 from fragwi.gallery.register import Register
 from fragwi.gallery.searching import Search, search
 from fragwi.gallery.sources import encode_for_gallery, extractor
@@ -166,7 +166,8 @@ class Gallery(EnrolledPages):
             pages = zip(self.records, self.sources, strict=True)
             entries = enumerate(Entry.of(*page, store.folder) for page in pages)
             store.add((Row.of(entry, self.encodings.page(row)) for row, entry in entries), fit)
-            for name, bundle in self.attachments.items():
+            indexes = {name: index_bundle(self, name) for name in large_indexes(self)}
+            for name, bundle in (self.attachments | indexes).items():
                 store.attach(name, bundle)
 
     def scorer(self, background: Encodings | None = None) -> Scorer:

@@ -22,6 +22,9 @@ from fragwi.storage.store import PAGE_INDEX, Bundle
 PAGES, WRITERS = PAGE_INDEX, "index of writers"
 VERSION = 1
 
+# From so many pages an index is stored. That of pages waits for the short vectors of a reduction,
+# since it would be twice the size of long ones.
+STORED_FROM = {WRITERS: 500, PAGES: 2000}
 SAMPLE = 10_000
 # A metric costs the cube of the sample or of the vectors' length, whichever is less.
 _LONG_VECTORS, _SAMPLE_OF_LONG_VECTORS = 2048, 2000
@@ -65,7 +68,7 @@ def large_indexes(gallery: EnrolledPages) -> list[str]:
         return []
     writers = gallery.encodings.writers
     counts = {PAGES: len(writers), WRITERS: len(writers) - writers.count(None)}
-    return [name for name, count in counts.items() if count >= _sample_size(gallery.encodings)]
+    return [name for name, count in counts.items() if count >= STORED_FROM[name]]
 
 
 def index_bundle(gallery: EnrolledPages, name: str) -> Bundle:
@@ -105,8 +108,10 @@ def _page_metric(gallery: EnrolledPages) -> tuple[Metric, Iterator[np.ndarray]]:
 def _writer_metric(gallery: EnrolledPages) -> tuple[Metric, Iterator[np.ndarray]]:
     pages, model = gallery.encodings, cast(VectorModel, gallery.model)
     rows, size = rows_by_writer(pages.writers), _sample_size(pages)
-    chosen = sample_writers(pages.writers, size, max(size // len(rows), _LEAST_PAGES_EACH))
-    sample = pages.take([row for own in chosen.values() for row in own][:size])
+    chosen = [row for row, writer in enumerate(pages.writers) if writer is not None]
+    if len(chosen) >= size:
+        some = sample_writers(pages.writers, size, max(size // len(rows), _LEAST_PAGES_EACH))
+        chosen = [row for own in some.values() for row in own][:size]
 
     def total(own: list[int]) -> np.ndarray:
         parts = (own[start : start + _BATCH] for start in range(0, len(own), _BATCH))
@@ -117,4 +122,4 @@ def _writer_metric(gallery: EnrolledPages) -> tuple[Metric, Iterator[np.ndarray]
         for start in range(0, len(names), _BATCH):
             yield np.stack([total(rows[name]) for name in names[start : start + _BATCH]])
 
-    return model.own_metric(sample), sums()
+    return model.own_metric(pages.take(chosen)), sums()

@@ -140,7 +140,7 @@ def rank_pages(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Rows and scores of the best matches for one page, which the gallery may hold at `itself`."""
     scores = page_similarities(gallery, Encodings.stack([page]))[0]
-    rows = _best(scores, max(top, SHORTLIST) if rerank else top)
+    rows = best_places(scores, max(top, SHORTLIST) if rerank else top)
     if not rerank or len(rows) < 2:
         return rows, scores[rows]
     # A second copy of the questioned page would take a neighbour's place.
@@ -149,11 +149,11 @@ def rank_pages(
     vectors = reranking.rerank(factorise(gallery.model.similarities(pages, pages)))
     scores = vectors @ vectors[0]
     rows, scores = (others, scores[1:]) if itself is None else (np.r_[itself, others], scores)
-    order = _best(scores, top)
+    order = best_places(scores, top)
     return rows[order], scores[order]
 
 
-def _best(scores: np.ndarray, count: int) -> np.ndarray:
+def best_places(scores: np.ndarray, count: int) -> np.ndarray:
     """Places of the highest scores that are not NaN; of equal ones, the earlier comes first."""
     places = np.flatnonzero(~np.isnan(scores))
     if len(places) > count:

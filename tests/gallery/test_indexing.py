@@ -16,6 +16,7 @@ from fragwi.matching.ridge import Metric
 @pytest.fixture
 def large(folder, small, tmp_path, monkeypatch):
     monkeypatch.setattr(enrolment, "LARGE", 10)
+    monkeypatch.setattr(indexing, "STORED_FROM", dict.fromkeys(indexing.STORED_FROM, 10))
     monkeypatch.setattr(indexing, "SAMPLE", 10)
     monkeypatch.setattr(indexing, "_BATCH", 4)
     fragwi.enroll(tmp_path / "large.fragwi", folder, classifier="ridge", **small)
@@ -48,6 +49,15 @@ def test_a_stored_index_gives_what_one_worked_out_in_memory_does(large):
     pages = stored.encodings
     assert np.allclose(stored.similarities(pages), bare.similarities(pages), atol=1e-6)
     assert np.allclose(stored.scorer().score(pages), bare.scorer().score(pages), atol=1e-6)
+
+
+def test_saving_stores_an_index_that_scores_as_the_plain_scorer(population, tmp_path, monkeypatch):
+    pages, plain = population.encodings, population.model.scorer(population.encodings)
+    monkeypatch.setitem(indexing.STORED_FROM, indexing.WRITERS, 10)
+    population.save(tmp_path / "saved.fragwi")
+    monkeypatch.setattr(Metric, "fit", None)
+    scorer = Gallery.open(tmp_path / "saved.fragwi").scorer()
+    assert scorer.score(pages) == pytest.approx(plain.score(pages), abs=1e-5)
 
 
 def test_a_large_gallery_with_its_own_model_is_calibrated_by_its_enrolment(

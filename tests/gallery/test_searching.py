@@ -57,8 +57,8 @@ def test_an_enrolled_page_finds_itself_first_and_once(pages, reranked):
 
 def test_pages_that_cannot_be_compared_are_left_out_and_ties_keep_their_order():
     scores = np.array([0.5, np.nan, 0.9, 0.5, 0.5])
-    assert searching._best(scores, 3).tolist() == [2, 0, 3]
-    assert searching._best(scores, 9).tolist() == [2, 0, 3, 4]
+    assert searching.best_places(scores, 3).tolist() == [2, 0, 3]
+    assert searching.best_places(scores, 9).tolist() == [2, 0, 3, 4]
 
 
 def test_the_command_goes_on_past_bad_pages(enrolled, folder, note, tmp_path, run_fragwi):
