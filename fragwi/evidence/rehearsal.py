@@ -141,7 +141,9 @@ def calibration_from(
     """Allow for the hand on another day, and keep as many strangers as the ratios need."""
     random = np.random.default_rng(0)
     same, strangers = records[is_same(records)], records[~is_same(records)]
-    later = (random.random(len(same)) < _ON_ANOTHER_DAY) & (same["score"] > 0)
+    later = random.random(len(same)) < _ON_ANOTHER_DAY
+    same["staged"][later] |= np.uint8(Staged.ANOTHER_DAY)
+    later &= same["score"] > 0
     same["score"][later] *= random.uniform(*_KEPT_ON_ANOTHER_DAY, later.sum())
     kept = strangers[random.permutation(len(strangers))[:_MOST_STRANGERS]]
     simulation = Simulation(

@@ -28,7 +28,7 @@ class Staged(IntFlag):
     ONE_PAGE = 16
     """The specimen is a part of the page from which its writer's questioned texts come."""
     ANOTHER_DAY = 32
-    """The score was lowered."""
+    """The score was lowered, if it was above 0."""
 
 
 COMPARISON = np.dtype(
