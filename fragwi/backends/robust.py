@@ -1,5 +1,6 @@
 """The preset `robust`: edge fragments of cleaned writing, soft VLAD and ridge scoring."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -62,12 +63,6 @@ _PARTS = (
     _Part("stroke", STROKE_VIEW, 0.6, 0.7),
     _Part("shape", SHAPE_VIEW, 0.4, 0.3),
 )
-
-
-def halves_of(count: int) -> np.ndarray:
-    """[count] 0 or 1 for each centre: the interleaved halves that show a vector's noise."""
-    runs = np.diff(-(-np.arange(_HALVES_RUNS + 1) * count // _HALVES_RUNS))
-    return np.repeat(np.arange(_HALVES_RUNS) % 2, runs)
 
 
 @dataclass(frozen=True)
@@ -263,9 +258,9 @@ class RobustModel(VectorModel):
             return super().own_metric(specimens)
         return Metric.of_shared_style(specimens.vectors, specimens.writers)
 
-    def encode(self, writing: RobustWriting, halves: np.ndarray | None = None) -> Encoding:
-        """`halves` is as for `read`."""
-        encoding = self.finish(self.read(writing, halves))
+    def encode(self, writing: RobustWriting, runs: np.ndarray | None = None) -> Encoding:
+        """`runs` is as for `read`."""
+        encoding = self.finish(self.read(writing, runs))
         return replace(encoding, steps=_TURNS[writing.ways_up(self.usual)])
 
     def tally(
@@ -285,6 +280,12 @@ class RobustModel(VectorModel):
                 fragments = cut_fragments(edges_, centres.take(order, axis=0), part.view)
                 codebook.tally(fragments, own[order], tallies[:, at])
         return tallies
+
+    def tally_runs(self, writing: RobustWriting, least: float = 1) -> np.ndarray:
+        """The tallies of `least` or a few more equal runs of the writing's outlines."""
+        count, points = _HALVES_RUNS * math.ceil(least / _HALVES_RUNS), len(writing.centres)
+        lengths = np.diff(np.arange(count + 1) * points // count)
+        return self.tally(writing, np.repeat(np.arange(count), lengths), count)
 
     def vectors(self, tallies: np.ndarray) -> np.ndarray:
         """Unit vectors [n, length] of `tallies` [n, parts, k, d + 1], before `embed`."""
@@ -311,10 +312,10 @@ class RobustModel(VectorModel):
         """Unit vectors as the model encodes pages: under the prior's metric, and reduced."""
         return unit(self._mapped(vectors))
 
-    def read(self, writing: RobustWriting, halves: np.ndarray | None = None) -> Reading:
-        """`halves` holds the tallies of two interleaved halves of the writing, if at hand."""
-        if halves is None:
-            halves = self.tally(writing, halves_of(len(writing.centres)), 2)
+    def read(self, writing: RobustWriting, runs: np.ndarray | None = None) -> Reading:
+        """`runs` is from `tally_runs`, if at hand. They are dealt into two interleaved halves."""
+        runs = self.tally_runs(writing) if runs is None else runs
+        halves = runs.reshape(_HALVES_RUNS // 2, 2, -1, *runs.shape[1:]).sum(axis=(0, 2))
         tallies = np.concatenate([halves.sum(axis=0, keepdims=True), halves])
         residuals, counts = self._residuals(tallies), tallies[0, 0, :, -1]
         oddity = (np.square(residuals[0][0]).sum(axis=1) / (counts + 1)).sum() / counts.sum()

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from fragwi.backends.protocol import Encoding
 from fragwi.backends.robust_writing import RobustWriting
 from fragwi.hands.signs import Side, Signs, ink_colour
 from fragwi.hands.splitting import Split, best_split
@@ -29,9 +30,9 @@ class Share:
     confidence: float
 
 
-def divide(page: Page, survey: Survey, least: float = SURE) -> list[Share]:
+def divide(page: Page, survey: Survey, encoding: Encoding, least: float = SURE) -> list[Share]:
     """The page's hands, from the one that wrote most. A split needs the probability `least`."""
-    whole = Side(survey.writing, survey.encoding, np.zeros(1))
+    whole = Side(survey.writing, encoding, np.zeros(1))
     waiting, found = [Share(np.ones(len(survey.parts), bool), whole, 1.0)], []
     searched, tries = survey.is_text.copy(), _MOST_TRIES
     while waiting:

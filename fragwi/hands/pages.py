@@ -8,13 +8,14 @@ import cv2
 import numpy as np
 
 from fragwi.backends.pipeline import ProcessedPage
-from fragwi.backends.protocol import Model, Writing, gives_traits
+from fragwi.backends.protocol import Encoding, Model, Writing, gives_traits
 from fragwi.backends.robust import RobustModel
 from fragwi.backends.robust_writing import RobustWriting
 from fragwi.cleaning.clean import find_ink
 from fragwi.errors import ReadError
 from fragwi.geometry.ink import Step
 from fragwi.hands.division import SURE, divide
+from fragwi.hands.glance import glance_at
 from fragwi.hands.passages import Passage, find_passages, lines_text
 from fragwi.hands.splitting import LEAST_LETTERS
 from fragwi.hands.survey import Survey
@@ -95,8 +96,11 @@ def divide_page(
     writing = RobustWriting.of(ink, skip=model.backend.skip)
     if writing.unsuitable or (writing.amount < 3 * LEAST_LETTERS and not outlined):
         return _undivided(model, page, writing)
+    encoding, is_uniform = glance_at(model, ink, writing)
+    if is_uniform and not outlined:
+        return _undivided(model, page, writing, encoding)
     survey = Survey.of(model, ink, writing)
-    shares, passages = divide(page, survey, least), []
+    shares, passages = divide(page, survey, encoding, least), []
     if outlined or len(shares) > 1:
         passages = find_passages(survey, [share.parts for share in shares])
     hands = []
@@ -135,10 +139,12 @@ def _share_at(point: np.ndarray, passages: Sequence[Passage]) -> int | None:
     return passages[int(np.argmax(depths))].share
 
 
-def _undivided(model: Model, page: Page, writing: Writing) -> DividedPage:
+def _undivided(
+    model: Model, page: Page, writing: Writing, encoding: Encoding | None = None
+) -> DividedPage:
     read = ProcessedPage(page.record, writing.steps, writing.unsuitable)
     if not writing.unsuitable:
-        encoding = model.encode(writing)
+        encoding = encoding or model.encode(writing)
         steps = writing.steps + encoding.steps
         read = replace(read, steps=steps, writing=writing, encoding=encoding)
     return DividedPage((HandOnPage(read),))

@@ -1,4 +1,4 @@
-"""A page's parts, measured from the same fragments as its vector."""
+"""A close look at a page: its parts, and how alike they are."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,8 +8,7 @@ import cv2
 import numpy as np
 
 from fragwi.backends.prior import Prior
-from fragwi.backends.protocol import Encoding
-from fragwi.backends.robust import RobustModel, halves_of
+from fragwi.backends.robust import RobustModel
 from fragwi.backends.robust_writing import RobustWriting
 from fragwi.features.edges import project
 from fragwi.features.parts import Parts
@@ -26,35 +25,25 @@ _DENSITIES = 0.25, 2.2
 
 @dataclass(frozen=True, eq=False)
 class Survey:
-    """The `writing` of some `ink`, with the `tallies` of its `parts` and its own `encoding`."""
+    """The `writing` of some `ink`, with the `tallies` of its `parts`."""
 
     model: RobustModel
     ink: Ink
     writing: RobustWriting
     parts: Parts
     tallies: np.ndarray
-    encoding: Encoding
 
     @classmethod
     def of(cls, model: RobustModel, ink: Ink, writing: RobustWriting) -> "Survey":
         whole = writing.whole or writing
         parts = Parts.of_points(whole.edges.points, writing.amount)
-        if writing is not whole:  # the page's vector is of a sample, which leaves parts out
-            closeness = _FRAGMENTS_TO_A_LETTER * writing.amount / model.backend.max_fragments
-            tallies = model.tally(whole, parts.owners + 1, len(parts) + 1, max(closeness, 1))
-            return cls(model, ink, writing, parts, tallies[1:], model.encode(writing))
-        tallies, halves = _tallies_and_halves(model, writing, parts)
-        return cls(model, ink, writing, parts, tallies, model.encode(writing, halves))
+        closeness = max(_FRAGMENTS_TO_A_LETTER * writing.amount / model.backend.max_fragments, 1)
+        tallies = model.tally(whole, parts.owners + 1, len(parts) + 1, closeness)
+        return cls(model, ink, writing, parts, tallies[1:])
 
     @cached_property
     def similarities(self) -> np.ndarray:
-        """[p, p] cosines. The population's metric would hide the pen, and adds nothing here."""
-        metric = cast(Prior, self.model.prior).metric
-        everyone = metric.directions[metric.shrinkage.argmax()]
-        products, shared = self.model.products(self.tallies, everyone)
-        products -= np.outer(shared, shared)
-        lengths = np.sqrt(np.maximum(products.diagonal(), 1e-9))
-        return products / np.outer(lengths, lengths)
+        return similarities_of(self.model, self.tallies)
 
     @cached_property
     def variety(self) -> np.ndarray:
@@ -95,23 +84,13 @@ class Survey:
         return Ink(mask, self.ink.to_original, self.ink.steps)
 
 
-def _tallies_and_halves(
-    model: RobustModel, writing: RobustWriting, parts: Parts
-) -> tuple[np.ndarray, np.ndarray]:
-    """Those of the parts and those of the page's two halves, from one cut of fragments."""
-    count, halves = len(parts) + 1, halves_of(len(parts.owners))
-    owners = parts.owners + 1
-    # A part is tallied with one half, and any of it that lies in the other in a spare row.
-    usual = np.zeros(count, halves.dtype)
-    usual[owners] = halves
-    elsewhere = np.flatnonzero(halves != usual[owners])
-    straddling = np.flatnonzero(np.bincount(owners[elsewhere]))
-    spare = np.zeros(count, owners.dtype)
-    spare[straddling] = count + np.arange(len(straddling))
-    owners[elsewhere] = spare[owners[elsewhere]]
-    tallies = model.tally(writing, owners, count + len(straddling))
-    sides = np.eye(2, dtype=np.float32)[np.append(usual, 1 - usual[straddling])]
-    both = np.tensordot(sides, tallies, (0, 0))
-    for row, part in enumerate(straddling.tolist(), count):
-        tallies[part] += tallies[row]
-    return tallies[1:count], both
+def similarities_of(model: RobustModel, tallies: np.ndarray) -> np.ndarray:
+    """[n, n] cosines, less what all writing shares.
+
+    The population's whole metric would hide the pen, and adds nothing here.
+    """
+    metric = cast(Prior, model.prior).metric
+    products, shared = model.products(tallies, metric.directions[metric.shrinkage.argmax()])
+    products -= np.outer(shared, shared)
+    lengths = np.sqrt(np.maximum(products.diagonal(), 1e-9))
+    return products / np.outer(lengths, lengths)
