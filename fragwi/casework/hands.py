@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import cast
 
-from fragwi.backends.protocol import Encoding, Model
-from fragwi.backends.robust import RobustBackend
+from fragwi.backends.protocol import Encoding
+from fragwi.backends.robust import RobustBackend, RobustModel
 from fragwi.casework.case import Asked, Case
 from fragwi.casework.hand_results import Hand, HandPart, Hands, PageHands
 from fragwi.casework.opening import open_case
@@ -17,7 +17,7 @@ from fragwi.errors import ReadError, SettingsError
 from fragwi.gallery.gallery import Known
 from fragwi.gallery.questioning import notes_on
 from fragwi.hands.following import Sighting, follow_hands
-from fragwi.hands.pages import as_read_by, divide_page
+from fragwi.hands.pages import as_read_by, outline_page
 from fragwi.hands.passages import Passage
 from fragwi.parallel import ALL_CORES, Workers, serial_blas
 from fragwi.reading import Pages, read_page
@@ -74,7 +74,7 @@ def find_hands(
     options = ListingOptions(writer_pattern, use_layout, region)
     if not (listing := options.questioned(pages)).sources:
         raise error_of(listing.unreadable)
-    model = cast(Model, RobustBackend().ready_model())
+    model = cast(RobustModel, RobustBackend().ready_model())
     case = None if known is None else open_case(known, reference, options, workers=workers)
     with serial_blas():
         look = partial(_look_at, model, case)
@@ -90,12 +90,12 @@ def find_hands(
     return replace(found, skipped=case.known.skipped, basis=case.basis) if case else found
 
 
-def _look_at(model: Model, case: Case | None, source: PageSource) -> _Seen | LeftOut:
+def _look_at(model: RobustModel, case: Case | None, source: PageSource) -> _Seen | LeftOut:
     try:
         page = read_page(source)
     except ReadError as error:
         return LeftOut.of(source, str(error))
-    divided = divide_page(model, page, outlined=True)
+    divided = outline_page(model, page)
     examined = ExaminedPage.of(divided.main, source)
     if examined.unsuitable:
         return _Seen(examined, (), [], [])

@@ -1,6 +1,6 @@
 """Read a page hand by hand."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import cast
 
@@ -13,12 +13,12 @@ from fragwi.backends.robust import RobustModel
 from fragwi.backends.robust_writing import RobustWriting
 from fragwi.cleaning.clean import find_ink
 from fragwi.errors import ReadError
-from fragwi.geometry.ink import Step
-from fragwi.hands.division import SURE, divide
+from fragwi.geometry.ink import Ink, Step
+from fragwi.hands.division import divide
 from fragwi.hands.glance import glance_at
 from fragwi.hands.passages import Passage, find_passages, lines_text
 from fragwi.hands.splitting import LEAST_LETTERS
-from fragwi.hands.survey import Survey
+from fragwi.hands.survey import Side, Survey
 from fragwi.reading import read_page
 from fragwi.reading.page import LeftOut, Page, PageSource, page_name
 
@@ -77,42 +77,34 @@ def writing_of(model: Model, page: Page, hand: int = 0) -> Writing:
     return (hand < len(hands) and hands[hand].page.writing) or model.backend.extract(page)
 
 
-def divide_page(
-    model: Model, page: Page, *, outlined: bool = False, least: float = SURE
-) -> DividedPage:
-    """A model that does not rest on the built-in population takes a page to be in one hand.
+def divide_page(model: Model, page: Page) -> DividedPage:
+    """A page that looks uniform at a glance is in one hand, and has no passages.
 
-    Parameters
-    ----------
-    outlined
-        Whether a page in one hand gets its passages too.
-    least
-        The probability of a second hand from which the page is divided.
+    So is any page under a model that does not rest on the built-in population.
     """
     if not _divides(model):
         return _undivided(model, page, model.backend.extract(page))
     model = cast(RobustModel, model)
-    ink = find_ink(page, skip=model.backend.skip)
-    writing = RobustWriting.of(ink, skip=model.backend.skip)
-    if writing.unsuitable or (writing.amount < 3 * LEAST_LETTERS and not outlined):
+    ink, writing = _ink_and_writing(model, page)
+    if writing.unsuitable or writing.amount < 3 * LEAST_LETTERS:
         return _undivided(model, page, writing)
     encoding, is_uniform = glance_at(model, ink, writing)
-    if is_uniform and not outlined:
-        return _undivided(model, page, writing, encoding)
-    survey = Survey.of(model, ink, writing)
-    shares, passages = divide(page, survey, encoding, least), []
-    if outlined or len(shares) > 1:
-        passages = find_passages(survey, [share.parts for share in shares])
-    hands = []
-    for place, share in enumerate(shares):
-        own = tuple(passage for passage in passages if passage.share == place)
-        writing, encoding = share.side.writing, share.side.encoding
-        if len(shares) > 1:
-            step = Step("hands", f"left out another hand in {lines_text(_beside(passages, place))}")
-            writing = replace(writing, steps=(*writing.steps, step))
-        read = ProcessedPage(page.record, writing.steps + encoding.steps, None, writing, encoding)
-        hands.append(HandOnPage(read, share.confidence, own))
-    return DividedPage(tuple(hands), tuple(passages))
+    if not is_uniform:
+        survey = Survey.of(model, ink, writing, encoding)
+        if len(sides := divide(survey)) > 1:
+            return _outlined(page, survey, sides)
+    return _undivided(model, page, writing, encoding)
+
+
+def outline_page(
+    model: RobustModel, page: Page, division: Callable[[Survey], list[Side]] = divide
+) -> DividedPage:
+    """Look closely at every word. Even a page in one hand gets its passages."""
+    ink, writing = _ink_and_writing(model, page)
+    if writing.unsuitable:
+        return _undivided(model, page, writing)
+    survey = Survey.of(model, ink, writing, model.encode(writing))
+    return _outlined(page, survey, division(survey))
 
 
 def as_read_by(model: Model, page: Page, divided: DividedPage) -> list[ProcessedPage]:
@@ -124,6 +116,25 @@ def as_read_by(model: Model, page: Page, divided: DividedPage) -> list[Processed
     owned = list(zip(writing.parts, places, strict=True))
     pieces = ([part for part, at in owned if at == place] for place in range(len(divided.hands)))
     return [_undivided(model, page, writing.of_parts(parts)).main for parts in pieces]
+
+
+def _ink_and_writing(model: RobustModel, page: Page) -> tuple[Ink, RobustWriting]:
+    ink = find_ink(page, skip=model.backend.skip)
+    return ink, RobustWriting.of(ink, skip=model.backend.skip)
+
+
+def _outlined(page: Page, survey: Survey, sides: Sequence[Side]) -> DividedPage:
+    sides = sorted(sides, key=lambda side: -survey.parts.amounts @ (side.parts & survey.is_text))
+    passages, hands = find_passages(survey, [side.parts for side in sides]), []
+    for place, side in enumerate(sides):
+        writing, encoding = side.writing, side.encoding
+        if len(sides) > 1:
+            step = Step("hands", f"left out another hand in {lines_text(_beside(passages, place))}")
+            writing = replace(writing, steps=(*writing.steps, step))
+        read = ProcessedPage(page.record, writing.steps + encoding.steps, None, writing, encoding)
+        own = tuple(passage for passage in passages if passage.share == place)
+        hands.append(HandOnPage(read, side.confidence, own))
+    return DividedPage(tuple(hands), tuple(passages))
 
 
 def _divides(model: Model) -> bool:

@@ -11,7 +11,6 @@ from fragwi.features.parts import hull_of
 from fragwi.hands.splitting import LEAST_LETTERS
 from fragwi.hands.survey import Survey
 
-_APART = 3.0  # in sizes of the writing: a wider gap sets a note off from a line
 _LEAST_MARK = 2.0  # letters
 _UNLIKE = 0.5
 
@@ -43,7 +42,7 @@ def find_passages(survey: Survey, shares: Sequence[np.ndarray]) -> list[Passage]
     parts, edges = survey.parts, (survey.writing.whole or survey.writing).edges
     owners = np.argmax(shares, axis=0)
     located = parts.located(project(edges.points, edges.to_original))
-    breaks = np.flatnonzero((parts.gaps > _APART) | (np.diff(owners) != 0)) + 1
+    breaks = np.flatnonzero(np.diff(survey.stretches(owners))) + 1
     stretches = np.split(np.arange(len(parts)), breaks)
     if survey.writing.ways_up(survey.model.usual) == (-1,):
         stretches.reverse()

@@ -1,81 +1,82 @@
-"""Weigh whether writing that stands apart on a page is in another hand.
+"""Judge whether two sides of a page are in two hands.
 
-It is read again at its own size, slope and pen, so a heading or a squeezed line that only looks
-different agrees with the rest. Size, pen and ink then count as lesser signs.
+Capitals, figures and words that are struck out also stand apart from a page. Another hand shows
+more: its words resemble each other, they run on, and read by themselves they are a stranger's.
 """
 
 import math
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from fragwi.backends.protocol import Encoding, Encodings
-from fragwi.backends.robust_writing import RobustWriting
+from fragwi.backends.protocol import Encodings
 from fragwi.evidence.agreement import agreements
-from fragwi.features.edges import project
-from fragwi.geometry.ink import Ink
 from fragwi.hands.splitting import Split
-from fragwi.reading.page import Page
-
-_INK_SAMPLES = 300
-
-
-@dataclass(frozen=True, eq=False)
-class Side:
-    """Some of a page's writing, read by itself. `colour` is as from `ink_colour`."""
-
-    writing: RobustWriting
-    encoding: Encoding
-    colour: np.ndarray
+from fragwi.hands.survey import Side, Survey
 
 
 class Signs(NamedTuple):
-    constant: float
+    """Of the side that stands apart. Those that are ratios or amounts are logarithms.
+
+    Attributes
+    ----------
+    contrast, cost
+        As in `Split`.
+    agreement, shift
+        Of the two sides, each read by itself; and what strangers would get.
+    pen
+        How far the widths of their strokes differ.
+    own_likeness
+        How alike its parts are, against those of the rest.
+    stretch
+        The letters in a typical unbroken stretch of it.
+    blot
+        Its densest part, against the rest's usual one.
+    """
+
     contrast: float
-    across: float
     cost: float
     agreement: float
-    letters: float
-    size: float
+    shift: float
     pen: float
-    ink: float
+    own_likeness: float
+    stretch: float
+    blot: float
 
     @classmethod
-    def of(cls, split: Split, apart: Side, rest: Side) -> "Signs":
-        agreement = agreements(*(Encodings.stack([side.encoding]) for side in (apart, rest)))
-        first, second = apart.writing.edges, rest.writing.edges
-        size = first.log_size - second.log_size
-        strength = np.linalg.norm(apart.colour) + np.linalg.norm(rest.colour)
+    def of(cls, survey: Survey, split: Split, apart: Side, rest: Side) -> "Signs":
+        first, second = (Encodings.stack([side.encoding]) for side in (apart, rest))
+        pens = [
+            side.writing.edges.pen * math.exp(side.writing.edges.log_size) for side in (apart, rest)
+        ]
+        own, others = split.apart, rest.parts & survey.is_text
+        stretches = survey.stretch_letters(own)[own]
         return cls(
-            1.0,
             math.log(split.contrast),
-            split.across,
-            split.cost,
-            float(agreement[0, 0]),
-            math.log(apart.writing.amount),
-            min(abs(size), 0.3),
-            min(abs(size + math.log(first.pen / second.pen)), 0.3),
-            min(2 * float(np.linalg.norm(apart.colour - rest.colour) / (strength + 1e-6)), 0.5),
+            math.log(split.cost),
+            float(agreements(first, second)[0, 0]),
+            math.sqrt(first.shift[0] * second.shift[0]),
+            min(abs(math.log(pens[0] / pens[1])), 0.3),
+            float(np.clip(_likeness(survey, own) / max(_likeness(survey, others), 1e-4), 0, 3)),
+            math.log(np.average(stretches, weights=survey.parts.amounts[own])),
+            math.log(survey.density[own].max() / np.median(survey.density[others])),
         )
 
     @property
     def probability(self) -> float:
         """That the sides are in two hands."""
-        return 0.5 + 0.5 * math.tanh(float(np.dot(self, _WEIGHTS)) / 2)
+        return 0.5 + 0.5 * math.tanh((float(np.dot(self, _WEIGHTS)) + _CONSTANT) / 2)
 
 
-_WEIGHTS = Signs(4.0, 3.0, -2.0, -0.2, -8.0, 0.3, 0.0, 3.0, 2.0)
+# A logistic regression, for pages of which about one in eight has a second hand. The pages that it
+# was fitted on are in docs/figures/hands.md.
+_WEIGHTS = Signs(2.1, -1.4, -7.0, 3.1, 6.3, 1.3, 1.4, -3.1)
+_CONSTANT = -1.25
 
 
-def ink_colour(page: Page, ink: Ink) -> np.ndarray:
-    """[channels] the median optical density of the strokes' middles over the paper near them."""
-    rows, starts, ends = ink.runs[:, :: ink.runs.shape[1] // _INK_SAMPLES + 1]
-    reach = 2.5 * float(np.median(ends - starts))
-    offsets = reach * np.array([(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1)])
-    places = np.column_stack([(starts + ends - 1) / 2, rows]) + offsets[:, None]
-    places = project(places.reshape(-1, 2), np.linalg.inv(page.to_original) @ ink.to_original)
-    x, y = np.rint(places).astype(np.intp).clip(0, np.array(page.pixels.shape[::-1]) - 1).T
-    pixels = page.pixels if page.colour is None else page.colour
-    light = np.log(pixels[y, x].reshape(len(offsets), len(rows), -1) + 8.0)
-    return np.median(light[1:].max(axis=0) - light[0], axis=0)
+def _likeness(survey: Survey, chosen: np.ndarray) -> float:
+    """The mean similarity of two letters in different `chosen` parts. A lone part has none."""
+    letters = survey.parts.amounts[chosen]
+    roots = np.sqrt(letters)
+    pairs = roots @ survey.similarities[np.ix_(chosen, chosen)] @ roots - letters.sum()
+    return float(pairs / (letters.sum() ** 2 - letters @ letters + 30))

@@ -18,6 +18,7 @@ _DRIFT_LETTERS = 60.0
 # A side of about so many letters half shows its own likeness; a smaller one borrows the page's.
 _OWN_LETTERS = 20.0
 _CUT_DISCOUNT = 0.04
+_CUT = 0.6  # what a cut at the end of a line must gain
 _WORTH_MOVING = 0.3
 _MOST_MOVES = 80
 
@@ -30,15 +31,12 @@ class Split:
     ----------
     contrast
         The distance between the sides over its error. One hand seldom reaches 0.5.
-    across
-        The similarity across the sides as a share of that within them.
     cost
         The sum of the costs of its cuts.
     """
 
     apart: np.ndarray
     contrast: float
-    across: float
     cost: float
 
 
@@ -84,15 +82,15 @@ def _main_axis(pairs: np.ndarray, letters: np.ndarray) -> np.ndarray:
 
 
 @compiled
-def _contrast(own: np.ndarray, whole: np.ndarray) -> tuple[float, float, float]:
-    """The distance of two sides, the letters that it rests on, and `Split.across`.
+def _contrast(own: np.ndarray, whole: np.ndarray) -> tuple[float, float]:
+    """The distance of two sides, and the letters that it rests on.
 
     For one side and for the whole page: the letters, their squares by part, the sum over the
     pairs within, and that over the pairs with any part.
     """
     first, second = own[0], whole[0] - own[0]
     if min(first, second) < LEAST_LETTERS:
-        return 0.0, 1.0, 1.0
+        return 0.0, 1.0
     across = own[3] - own[2]
     sums = own[2], whole[2] - own[2] - 2 * across
     counts = first**2 - own[1], second**2 - whole[1] + own[1]
@@ -100,7 +98,7 @@ def _contrast(own: np.ndarray, whole: np.ndarray) -> tuple[float, float, float]:
     between, prior = across / (first * second), _OWN_LETTERS**2
     a = (sums[0] + prior * within) / (counts[0] + prior)
     b = (sums[1] + prior * within) / (counts[1] + prior)
-    return (a + b - 2 * between) / np.sqrt(within), first * second / whole[0], between / within
+    return (a + b - 2 * between) / np.sqrt(within), first * second / whole[0]
 
 
 @compiled
@@ -132,10 +130,10 @@ def _totals(
 @compiled
 def _measure(
     chosen: np.ndarray, pairs: np.ndarray, letters: np.ndarray, costs: np.ndarray
-) -> tuple[float, float, float]:
+) -> tuple[float, float]:
     own, whole, _, _, cost = _totals(chosen, pairs, letters, costs)
-    distance, basis, across = _contrast(own, whole)
-    return _standing(distance, basis, cost), across, cost
+    distance, basis = _contrast(own, whole)
+    return _standing(distance, basis, cost), cost
 
 
 @compiled
@@ -148,8 +146,8 @@ def _move_best_run(
     the cost of the cuts, which puts each part on the side that it resembles.
     """
     own, whole, pull, rows, cost = _totals(chosen, pairs, letters, costs)
-    distance, basis, _ = _contrast(own, whole)
-    best, best_start, best_end = 0.0 if first else distance * basis - 0.6 * cost + 1e-6, 0, 0
+    distance, basis = _contrast(own, whole)
+    best, best_start, best_end = 0.0 if first else distance * basis - _CUT * cost + 1e-6, 0, 0
     count, moved = len(chosen), np.empty(4)
     for start in range(count):
         moved[:], side = own, chosen[start]
@@ -166,9 +164,9 @@ def _move_best_run(
             moved[2] += 2 * (sign * pull[end] + inside)
             moved[3] += sign * rows[end]
             closing = costs[end + 1] * (1 if chosen[(end + 1) % count] == side else -1)
-            distance, basis, _ = _contrast(moved, whole)
+            distance, basis = _contrast(moved, whole)
             cuts = cost + opening + closing
-            value = _standing(distance, basis, cuts) if first else distance * basis - 0.6 * cuts
+            value = _standing(distance, basis, cuts) if first else distance * basis - _CUT * cuts
             if value > best:
                 best, best_start, best_end = value, start, end + 1
     for part in range(best_start, best_end):

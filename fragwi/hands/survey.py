@@ -1,6 +1,6 @@
 """A close look at a page: its parts, and how alike they are."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import cast
 
@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from fragwi.backends.prior import Prior
+from fragwi.backends.protocol import Encoding
 from fragwi.backends.robust import RobustModel
 from fragwi.backends.robust_writing import RobustWriting
 from fragwi.features.edges import project
@@ -16,6 +17,7 @@ from fragwi.geometry.ink import Ink
 from fragwi.geometry.runs import run_pixels
 
 _FRAGMENTS_TO_A_LETTER = 16
+_APART = 3.0  # in sizes of the writing: a wider gap sets a note off from a line
 _CELL = 6  # pixels of writing of the usual size
 
 # Rules, frames and flourishes use few kinds of stroke; what is scribbled out is dense.
@@ -24,22 +26,42 @@ _DENSITIES = 0.25, 2.2
 
 
 @dataclass(frozen=True, eq=False)
+class Side:
+    """Some `parts` [p] of a survey, read by themselves.
+
+    `confidence` is the probability that they are rightly set apart, and not in two hands.
+    """
+
+    parts: np.ndarray
+    writing: RobustWriting
+    encoding: Encoding
+    confidence: float = 1.0
+
+
+@dataclass(frozen=True, eq=False)
 class Survey:
-    """The `writing` of some `ink`, with the `tallies` of its `parts`."""
+    """The `writing` of some `ink` and its `encoding`, with the `tallies` of its `parts`."""
 
     model: RobustModel
     ink: Ink
     writing: RobustWriting
+    encoding: Encoding
     parts: Parts
     tallies: np.ndarray
 
     @classmethod
-    def of(cls, model: RobustModel, ink: Ink, writing: RobustWriting) -> "Survey":
+    def of(
+        cls, model: RobustModel, ink: Ink, writing: RobustWriting, encoding: Encoding
+    ) -> "Survey":
         whole = writing.whole or writing
         parts = Parts.of_points(whole.edges.points, writing.amount)
         closeness = max(_FRAGMENTS_TO_A_LETTER * writing.amount / model.backend.max_fragments, 1)
         tallies = model.tally(whole, parts.owners + 1, len(parts) + 1, closeness)
-        return cls(model, ink, writing, parts, tallies[1:])
+        return cls(model, ink, writing, encoding, parts, tallies[1:])
+
+    @property
+    def whole(self) -> Side:
+        return Side(np.ones(len(self.parts), bool), self.writing, self.encoding)
 
     @cached_property
     def similarities(self) -> np.ndarray:
@@ -62,13 +84,31 @@ class Survey:
         least, most = _DENSITIES
         return (self.variety > _LEAST_VARIETY) & (self.density > least) & (self.density < most)
 
-    @property
-    def cut_costs(self) -> np.ndarray:
-        """[p - 1] as for `best_split`. A hand seldom changes in a line, and hardly in a word."""
-        return np.interp(self.parts.gaps, (0.3, 1, 4), (3, 2, 1))
+    def cut_costs(self, rows: np.ndarray) -> np.ndarray:
+        """Between each of these parts and the next. A hand seldom changes in a line or a word."""
+        costs = np.interp(self.parts.gaps, (0.3, 1, 4), (3, 2, 1))
+        return np.minimum.reduceat(costs[: rows[-1]], rows[:-1])
 
-    def ink_of(self, chosen: np.ndarray) -> Ink:
-        """That of the `chosen` parts [p]."""
+    def stretches(self, owners: np.ndarray) -> np.ndarray:
+        """[p] a number for each unbroken stretch of a line whose parts have equal `owners`."""
+        return np.append(0, np.cumsum((self.parts.gaps > _APART) | (owners[1:] != owners[:-1])))
+
+    def stretch_letters(self, owners: np.ndarray) -> np.ndarray:
+        """[p] the amount of the stretch that each part lies in."""
+        stretches = self.stretches(owners)
+        return np.bincount(stretches, self.parts.amounts)[stretches]
+
+    def read(self, chosen: np.ndarray) -> Side | None:
+        """The `chosen` parts [p] at their own size, slope and pen. None if they are unsuitable."""
+        writing = RobustWriting.of(self._ink_of(chosen), skip=self.model.backend.skip)
+        if writing.unsuitable:
+            return None
+        if writing.edges.quarter_turns == self.writing.edges.quarter_turns:
+            # The page shows which way is up better than a few of its words do.
+            writing = replace(writing, lean=self.writing.lean)
+        return Side(chosen, writing, self.model.encode(writing))
+
+    def _ink_of(self, chosen: np.ndarray) -> Ink:
         edges, runs = (self.writing.whole or self.writing).edges, self.ink.runs
         corner = edges.points.min(axis=0) - 2 * _CELL
         x, y = ((edges.points - corner) / _CELL).astype(np.intp).T
