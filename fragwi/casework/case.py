@@ -78,7 +78,9 @@ class Case:
 
     def scoring(self, specimens: Sequence[ExaminedPage]) -> Scoring:
         known = self.known
-        return Scoring(known.model, self.scorer, specimens, known.encodings, self.background)
+        return Scoring(
+            known.model, self.scorer, specimens, known.encodings, self.background, self.weigher
+        )
 
     def examine(self, page: ProcessedPage, source: PageSource) -> Asked:
         """All that needs the page's writing, which is then let go."""

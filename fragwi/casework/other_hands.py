@@ -38,9 +38,10 @@ def with_others(answer: Answer, others: Sequence[Result]) -> Answer:
         reason += f", and not for {lines_text([p for o in others for p in o.examined.passages])}"
     reason += "."
     if any(other.outcome == "candidate" for other in others):
-        reason += " Another hand has a candidate of its own."
+        reason += " The evidence points to a known writer for another hand."
     elif outcome == "none" and any(other.outcome != "none" for other in others):
         reason += " A known writer may have written the rest."
     if outcome == "none" and any(other.outcome != "none" for other in others):
         outcome = "inconclusive"
+    answer = replace(answer, main_outcome=answer.outcome)
     return replace(answer, outcome=outcome, reason=reason, other_hands=tuple(others))

@@ -12,6 +12,7 @@ from fragwi.backends.protocol import Encodings, Model, Scorer
 from fragwi.casework.provenance import Provenance, place_of
 from fragwi.evidence.findings import Basis, Distributions, Fit, Outcome
 from fragwi.evidence.verbal import verbal_sentence
+from fragwi.evidence.weighing import Weigher
 from fragwi.geometry.ink import Step
 from fragwi.hands.pages import DividedPage
 from fragwi.hands.passages import Passage, line_numbers
@@ -169,6 +170,8 @@ class Result:
         What the checks for misfiled specimens, copies and imitation found.
     other_hands
         A result for each further hand on the page. All else here is of the one that wrote most.
+    main_outcome
+        With other hands: the outcome that the main hand has by itself.
     """
 
     examined: ExaminedPage
@@ -190,6 +193,7 @@ class Result:
         return verbal_sentence(first.log10_lr, first.capped, decides=self.outcome != "inconclusive")
 
     other_hands: tuple["Result", ...] = ()
+    main_outcome: Outcome | None = None
 
     @property
     def questioned(self) -> str:
@@ -243,6 +247,7 @@ class Scoring:
     specimens: Sequence[ExaminedPage]
     encodings: Encodings
     background: Encodings | None = None
+    weigher: Weigher | None = None
 
 
 @dataclass(frozen=True)
@@ -348,6 +353,7 @@ class Comparison:
     groups: tuple[Group, ...] = ()
     cautions: tuple[Caution, ...] = ()
     other_hands: tuple[Result, ...] = ()
+    main_outcome: Outcome | None = None
 
     @property
     def score(self) -> float | None:

@@ -22,21 +22,33 @@ reference_option = click.option(
 )
 
 
+_OF_THE_REPORT = (
+    *("codes", "note", "case", "examiner", "organisation", "requested_by"),
+    *("exhibit", "reference_origin"),
+)
+
+
 @dataclass(frozen=True)
 class Report:
-    """The report that was asked for, if `path` is set."""
+    """The report that was asked for, if `path` is set. `fields` are those of `Particulars`."""
 
     path: Path | None
     codes: bool
     note: str
+    fields: dict[str, Any]
 
     def write(self, result: "Identification | Comparison", jobs: int | None) -> None:
         if self.path is None:
             return
-        from fragwi.reporting.report import write_report
+        from fragwi.reporting.report import Particulars, write_report
 
+        choices = {
+            "particulars": Particulars(**self.fields),
+            "codes": self.codes,
+            "note": self.note,
+        }
         with workers_with_progress(jobs) as workers:
-            key = write_report(result, self.path, codes=self.codes, note=self.note, workers=workers)
+            key = write_report(result, self.path, workers=workers, **choices)
         say(f"Wrote the report {self.path}.")
         for code, writer in key.items():
             say(f"In the report, {code} is {writer}.")
@@ -53,17 +65,42 @@ def report_options(command: Command) -> Command:
     )
     @click.option("--codes", is_flag=True, help="Show writers and files under codes in the report.")
     @click.option("--note", default="", metavar="TEXT", help="A line to head the report with.")
+    @click.option("--case", default="", metavar="TEXT", help="The case's number, for the report.")
+    @click.option("--examiner", default="", metavar="NAME", help="Who is to sign the report.")
+    @click.option("--organisation", default="", metavar="NAME", help="The examiner's.")
+    @click.option("--requested-by", default="", metavar="NAME", help="Who asked for the report.")
+    @click.option(
+        "--exhibit",
+        multiple=True,
+        metavar="PATH=LABEL",
+        help="The report's label for a file, or for a folder's pages. May be repeated.",
+    )
+    @click.option(
+        "--reference-origin",
+        default="",
+        metavar="TEXT",
+        help="The population's origin and script, for the report, unless it is the built-in one.",
+    )
     @wraps(command)
-    def gather(report: Path | None, codes: bool, note: str, **arguments: Any) -> Any:
+    def gather(report: Path | None, **arguments: Any) -> Any:
+        own = {name: arguments.pop(name) for name in _OF_THE_REPORT}
         if report is not None:
             from fragwi.reporting.report import REPORT
 
             REPORT.check(report)
-        elif codes or note:
-            raise click.UsageError(f"--{'codes' if codes else 'note'} needs --report.")
-        return command(report=Report(report, codes, note), **arguments)
+        elif given := next((name for name, value in own.items() if value), None):
+            raise click.UsageError(f"--{given.replace('_', '-')} needs --report.")
+        own["exhibits"] = dict(map(_exhibit, own.pop("exhibit")))
+        return command(report=Report(report, own.pop("codes"), own.pop("note"), own), **arguments)
 
     return gather
+
+
+def _exhibit(text: str) -> tuple[str, str]:
+    path, _, label = text.rpartition("=")
+    if not (path and label.strip()):
+        raise click.BadParameter(f"{text!r} is not PATH=LABEL.", param_hint="--exhibit")
+    return path, label.strip()
 
 
 def ratio_text(candidate: "Candidate") -> str | None:

@@ -57,6 +57,10 @@ class RatioFit:
         """The simulated scores whose amounts of writing are nearest to those of one record."""
         return self._of_cell(*self._cells(comparison.reshape(1))[0].tolist())
 
+    def records_like(self, comparison: np.ndarray) -> np.ndarray:
+        """The records behind its `distributions`."""
+        return self._in_cell(*self._cells(comparison.reshape(1))[0].tolist())
+
     def excerpt_like(self, amount: float) -> int:
         """The length of the simulated questioned texts that are nearest to this amount."""
         return int(self._nearest("questioned", np.array([amount]))[0])
@@ -84,12 +88,15 @@ class RatioFit:
             found[side] = lengths, np.array([np.median(amounts[excerpts == n]) for n in lengths])
         return found
 
+    def _in_cell(self, questioned: int, known: int) -> np.ndarray:
+        pairs = self.comparisons
+        return pairs[
+            (pairs["questioned_excerpt"] == questioned) & (pairs["known_excerpt"] == known)
+        ]
+
     def _of_cell(self, questioned: int, known: int) -> Distributions:
         if (questioned, known) not in self._distributions:
-            pairs = self.comparisons
-            pairs = pairs[
-                (pairs["questioned_excerpt"] == questioned) & (pairs["known_excerpt"] == known)
-            ]
+            pairs = self._in_cell(questioned, known)
             same, ratios = is_same(pairs), self.uncapped(pairs)
             bounds = (0.0, 0.0)
             if same.any() and not same.all():

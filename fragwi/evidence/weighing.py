@@ -62,15 +62,27 @@ class Weigher:
 
     def distributions(self, writer: int, amount: float) -> Distributions:
         """What the standard score of the writer at this place is judged against."""
+        return self.fitted_for(writer)[0].distributions(self.record(writer, amount))
+
+    @property
+    def suspects(self) -> int:
+        return len(self._known)
+
+    def fitted_for(self, writer: int) -> tuple[RatioFit, np.ndarray]:
+        """The fit and the `SEARCH` records by which the writer at this place is judged."""
+        return self._fitted[self._folds[writer]]
+
+    def record(self, writer: int, amount: float) -> np.ndarray:
+        """A `COMPARISON` record with the sizes of this writer's specimens and of the text."""
         record = self._known[writer].copy()
         record["questioned_amount"] = amount
-        return self._fitted[self._folds[writer]][0].distributions(record)
+        return record
 
     def outcome(
         self, standard: np.ndarray, ratios: np.ndarray, first: int, amount: float
     ) -> tuple[Outcome, str]:
         """With its reason. `first` is the place of the writer with the best raw score."""
-        fit, searches = self._fitted[self._folds[first]]
+        fit, searches = self.fitted_for(first)
         known, same = len(ratios), self.distributions(first, amount).same
         return decide(
             leads=leads(standard, first),

@@ -1,10 +1,8 @@
-import base64
 import hashlib
 import io
 import re
 import shutil
 from dataclasses import replace
-from html.parser import HTMLParser
 from types import SimpleNamespace
 
 import numpy as np
@@ -15,8 +13,8 @@ import fragwi
 from fragwi.backends.protocol import Explanation
 from fragwi.casework.comparison import compare
 from fragwi.errors import SettingsError
+from fragwi.reporting.report import Particulars, write_report
 from fragwi.reporting.report import case as report_case
-from fragwi.reporting.report import write_report
 from fragwi.synthetic import draw_page, write_case
 
 HOSTILE = [
@@ -25,36 +23,6 @@ HOSTILE = [
     "{{ 7 * 7 }}</style></table>",
     "evil\u202egnp.\x1b[2J",
 ]
-
-
-class Report(HTMLParser):
-    """A report's tags, its attributes, and its text, in all and by section."""
-
-    def __init__(self, result, folder, **options):
-        super().__init__()
-        self.tags, self.attributes, self.sections = [], [], {None: ""}
-        self.section = None
-        if result is not None:
-            self.key = write_report(result, folder / "report.html", **options)
-        self.source = (folder / "report.html").read_text(encoding="utf-8")
-        self.feed(self.source)
-        self.sections = {name: " ".join(text.split()) for name, text in self.sections.items()}
-        self.text = " ".join(self.sections.values())
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.append(tag)
-        self.attributes += attributes
-        if tag == "section":
-            self.section = dict(attributes)["id"]
-            self.sections[self.section] = ""
-        self.sections[self.section] += " " * (tag in ("td", "th", "li"))
-
-    def handle_data(self, data):
-        self.sections[self.section] += data
-
-    @property
-    def pictures(self):
-        return [base64.b64decode(found) for found in re.findall(r'base64,([^"]*)', self.source)]
 
 
 @pytest.fixture(scope="module")
@@ -66,8 +34,8 @@ def small(writer, page=0):
     return draw_page(writer, page, lines=3, width=1200)
 
 
-def test_the_printed_heat_adds_up_to_the_score_in_the_result(found, tmp_path):
-    text = Report(found, tmp_path).sections["Q1"].replace("\N{MINUS SIGN}", "-")
+def test_the_printed_heat_adds_up_to_the_score_in_the_result(found, report_of):
+    text = report_of(found).sections["Q1-score"].replace("\N{MINUS SIGN}", "-")
     caption = text[text.index("Blue raises") : text.index("Colours are")]
     raising, lowering, constant, total = map(float, re.findall(r"[+-]\d+\.\d+", caption))
     assert raising > 0 >= lowering
@@ -75,33 +43,36 @@ def test_the_printed_heat_adds_up_to_the_score_in_the_result(found, tmp_path):
     assert raising + lowering + constant == pytest.approx(total, abs=0.002)
 
 
-def test_a_ranking_is_not_presented_as_a_finding(found, tmp_path):
-    text = Report(found, tmp_path).sections["Q1"]
-    assert "A ranking only" in text
+def test_a_ranking_is_not_presented_as_a_finding(found, report_of):
+    text = report_of(found).text
+    assert "No conclusion can be drawn about who wrote Q1." in text
+    assert "gives no strength of evidence and no error rates" in text
     assert "no finding" in text
     assert "The evidence supports" not in text
-    assert "times as probable" not in text
+    assert "times as probable with" not in text
 
 
 def test_a_calibrated_report_states_the_ratio_and_shows_both_distributions(
-    case, population, tmp_path
+    case, population, report_of
 ):
     gallery = fragwi.Gallery.from_pages(case.known, model=population.model)
     result = gallery.identify(next(iter(case.truth)), reference=population)
-    report = Report(result, tmp_path)
+    report = report_of(result)
     assert result[0].candidates[0].sentence in report.text
     assert f"Same writer ({len(result[0].distributions.same):,})" in report.text
     assert f"Different writers ({len(result[0].distributions.different):,})" in report.text
     assert "%" not in "".join(text for name, text in report.sections.items() if name)
 
 
-def test_a_comparison_explains_each_page_of_side_a(population, tmp_path):
+def test_a_comparison_explains_each_page_of_side_a(population, report_of):
     blank = np.full((400, 600), 255, np.uint8)
     first = [small(0, 5), draw_page(0, 6), blank]
     result = compare(first, [small(0, 1), small(0, 2), small(0, 1)], reference=population)
-    report = Report(result, tmp_path)
+    report = report_of(result)
     assert result.sentence in report.text
-    assert all(proposition in report.sections["Q1"] for proposition in result.propositions.values())
+    assert all(
+        proposition in report.sections["method"] for proposition in result.propositions.values()
+    )
     totals = re.findall(r"this page's score, (\S+)\.", report.text.replace("\N{MINUS SIGN}", "-"))
     amounts = [page.amount for page in result.first[:2]]
     mean = np.average(list(map(float, totals)), weights=amounts)
@@ -111,15 +82,15 @@ def test_a_comparison_explains_each_page_of_side_a(population, tmp_path):
 
 
 @pytest.mark.parametrize("blank_side", [0, 1])
-def test_an_unsuitable_comparison_still_gets_a_report(population, tmp_path, blank_side):
+def test_an_unsuitable_comparison_still_gets_a_report(population, report_of, blank_side):
     sides = [small(0), small(1)]
     sides[blank_side] = np.full((400, 600), 255, np.uint8)
-    report = Report(compare(*sides, reference=population), tmp_path)
-    assert "not suitable" in report.sections["Q1"]
+    report = report_of(compare(*sides, reference=population))
+    assert "No comparison of Q1 could be made" in report.sections["summary"]
     assert "Every page that was found" not in report.text
 
 
-def test_characters_are_shown_through_the_protocol_alone(found, tmp_path):
+def test_characters_are_shown_through_the_protocol_alone(found, report_of):
     first, model = found[0].candidates[0], found.scoring.model
     boxes = np.array([(100, 100, 40, 40), (200, 100, 40, 40), (300, 100, 40, 40)])
     line = np.array([(90, 90), (350, 90), (350, 150), (90, 150)])
@@ -139,8 +110,8 @@ def test_characters_are_shown_through_the_protocol_alone(found, tmp_path):
         block_distances=lambda _: np.array([[(0.9, 0.1, np.nan), *[(0.5, 0.5, 0.5)] * 3]]),
     )
     scoring = replace(found.scoring, model=by_character, scorer=scorer)
-    report = Report(replace(found, scoring=scoring), tmp_path)
-    text = report.sections["Q1"]
+    report = report_of(replace(found, scoring=scoring))
+    text = report.sections["Q1-score"]
     assert "the 2 characters in use average 0.500" in text
     assert re.findall(r"(\S) ([\d.]+) closer than (\d) of 3", text) == [
         ("e", "0.100", "3"),
@@ -150,20 +121,22 @@ def test_characters_are_shown_through_the_protocol_alone(found, tmp_path):
     assert "e < e The lines" in text
 
 
-def test_labels_stay_text_and_nothing_is_fetched(gallery, tmp_path):
+def test_labels_stay_text_and_nothing_is_fetched(gallery, report_of):
     known = {label: small(writer) for writer, label in enumerate(HOSTILE)}
     result = fragwi.Gallery.from_pages(known, model=gallery.model).identify(small(1, 1))
-    report = Report(result, tmp_path, note=HOSTILE[0])
+    about = Particulars(*HOSTILE[::-1], exhibits={result[0].questioned: HOSTILE[1]})
+    about = replace(about, case=f'"; }} {HOSTILE[2]}{HOSTILE[0]}')
+    report = report_of(result, note=HOSTILE[0], particulars=about)
     assert "script" not in report.tags
     assert not any(name.startswith("on") for name, _ in report.attributes)
     for name, value in report.attributes:
         assert name not in ("src", "href") or value.startswith(("data:image/jpeg;", "#"))
-    assert all(label in report.sections["Q1"] for label in HOSTILE[:3])
+    assert all(label in report.sections["Q1-score"] for label in HOSTILE[:3])
     assert r"evil\u202egnp.\x1b[2J" in report.text
     assert not {"\u202e", "\x1b"} & set(report.source)
 
 
-def test_under_codes_no_name_is_anywhere_in_the_file(gallery, tmp_path):
+def test_under_codes_no_name_is_anywhere_in_the_file(gallery, report_of, tmp_path):
     folder = tmp_path / "secret-case"
     tag = PngImagePlugin.PngInfo()
     tag.add_text("Author", "secret-author")
@@ -191,87 +164,87 @@ def test_under_codes_no_name_is_anywhere_in_the_file(gallery, tmp_path):
     known = fragwi.Gallery.from_pages(folder / "known", model=gallery.model)
     result = known.identify(folder / "questioned")
 
-    named = Report(result, tmp_path)
+    named = report_of(result)
     for name in "copy.png", "broken.png", "blank.png", "note.xml", "self.xml", "empty":
         assert f"secret-{name}" in named.text
-    coded = Report(result, tmp_path, codes=True)
+    coded = report_of(result, codes=True)
     assert "secret" not in re.sub(r'base64,[^"]*', "", coded.source)
     assert tmp_path.name not in coded.source
     assert known.digest not in coded.source
     assert coded.pictures
     assert not any(b"secret" in picture for picture in coded.pictures)
     assert sorted(coded.key.values()) == ["secret-a", "secret-b"]
-    first = re.search(r"Ranked first: (K\d)", coded.text)[1]
+    first = re.search(r"K\d", coded.sections["Q1-score"])[0]
     assert coded.key[first] == result[0].candidates[0].writer
     assert "also the specimen" in coded.sections["Q2"]
 
 
-def test_codes_do_not_follow_the_order_of_the_names(gallery, tmp_path):
+def test_codes_do_not_follow_the_order_of_the_names(gallery, report_of):
     def key(labels):
         known = {label: small(writer) for writer, label in enumerate(labels)}
         result = fragwi.Gallery.from_pages(known, model=gallery.model).identify(small(0, 1))
-        return {c: labels.index(w) for c, w in Report(result, tmp_path, codes=True).key.items()}
+        return {c: labels.index(w) for c, w in report_of(result, codes=True).key.items()}
 
     assert key("abc") == key("cba")
 
 
-def test_a_changed_or_missing_page_is_named_and_not_shown(gallery, tmp_path):
+def test_a_changed_or_missing_page_is_named_and_not_shown(gallery, report_of, tmp_path):
     case = write_case(tmp_path, writers=2, lines=3)
     result = fragwi.Gallery.from_pages(case.known, model=gallery.model).identify(case.questioned)
-    whole = Report(result, tmp_path)
+    whole = report_of(result)
     shutil.copy(case.questioned / "note-2.png", case.questioned / "note-1.png")
     (case.known / "writer-001/page-1.png").unlink()
-    report = Report(result, tmp_path)
+    report = report_of(result)
     assert "has changed since it was examined" in report.sections["Q1"]
-    assert "Blue raises" not in report.sections["Q1"]
-    assert "The specimen S3 is not shown. Its file is missing" in report.sections["Q2"]
-    assert "Blue raises" in report.sections["Q2"]
+    assert "Blue raises" not in report.sections["Q1-score"]
+    assert "S3 is not shown. Its file is missing" in report.sections["specimens"]
+    assert "Blue raises" in report.sections["Q2-score"]
     assert "is missing" not in whole.text
 
 
-def test_a_gallery_file_whose_images_are_gone_still_gets_a_heat_map(gallery, tmp_path):
+def test_a_gallery_file_whose_images_are_gone_still_gets_a_heat_map(gallery, report_of, tmp_path):
     known = {"a": small(0), "b": small(1)}
     fragwi.Gallery.from_pages(known, model=gallery.model).save(tmp_path / "known.fragwi")
     result = fragwi.Gallery.open(tmp_path / "known.fragwi").identify(small(0, 1))
-    text = Report(result, tmp_path).sections["Q1"]
+    text = report_of(result).sections["Q1-score"]
     assert "Blue raises" in text
     assert "The specimen S1 is not shown" in text
 
 
-def test_writers_who_could_not_be_compared_are_named(found, tmp_path):
+def test_writers_who_could_not_be_compared_are_named(found, report_of):
     result = replace(found, results=(replace(found[0], not_compared=("writer-003",)),))
-    assert "says nothing about them: writer-003." in Report(result, tmp_path).text
-    assert "writer-003" not in Report(result, tmp_path, codes=True).text
+    assert "says nothing about them: writer-003." in report_of(result).text
+    assert "writer-003" not in report_of(result, codes=True).text
 
 
-def test_a_sideways_page_is_pictured_upright(gallery, tmp_path):
+def test_a_sideways_page_is_pictured_upright(gallery, report_of):
     def heat_map(turns):
-        report = Report(gallery.identify(np.rot90(draw_page(0, 9), turns)), tmp_path)
+        report = report_of(gallery.identify(np.rot90(draw_page(0, 9), turns)))
         return np.ravel(Image.open(io.BytesIO(report.pictures[0])).convert("L").resize((120, 60)))
 
     assert np.corrcoef(heat_map(0), heat_map(1))[0, 1] > 0.7
 
 
-def test_an_explanation_that_does_not_add_up_is_not_shown(found, tmp_path):
+def test_an_explanation_that_does_not_add_up_is_not_shown(found, report_of):
     other = replace(found[0].candidates[0], score=found[0].candidates[0].score + 0.01)
     result = replace(found, results=(replace(found[0], candidates=(other,)),))
-    text = Report(result, tmp_path).sections["Q1"]
+    text = report_of(result).sections["Q1-score"]
     assert "do not add up" in text
     assert "Blue raises" not in text
 
 
-def test_a_misfiled_specimen_is_pointed_out(gallery, found, tmp_path):
+def test_a_misfiled_specimen_is_pointed_out(gallery, found, report_of):
     known = {"a": [small(0), small(0, 1), small(1, 5)], "b": [small(1)], "c": [small(2)]}
     result = fragwi.Gallery.from_pages(known, model=gallery.model).identify(small(0, 2))
-    report = Report(result, tmp_path)
+    report = report_of(result)
     assert re.findall(r"(S\d) image \d (\w) (\w)", report.sections["agreement"]) == [
         ("S3", "a", "b")
     ]
-    assert "Each is closest to a page of its own" in Report(found, tmp_path).sections["agreement"]
+    assert "Each is closest to a page of its own" in report_of(found).sections["agreement"]
 
 
-def test_the_provenance_has_the_hashes_of_the_model_and_the_files(found, gallery, case, tmp_path):
-    report = Report(found, tmp_path)
+def test_the_provenance_has_the_hashes_of_the_model_and_the_files(found, gallery, case, report_of):
+    report = report_of(found)
     hashes = [hashlib.sha256(path.read_bytes()).hexdigest() for path in case.known.rglob("*.png")]
     assert all(each in report.sections["pages"] for each in hashes)
     assert gallery.digest in report.sections["provenance"]
@@ -279,23 +252,23 @@ def test_the_provenance_has_the_hashes_of_the_model_and_the_files(found, gallery
 
 
 def test_many_pages_are_counted_and_those_with_a_candidate_are_explained(
-    found, tmp_path, monkeypatch
+    found, report_of, monkeypatch
 ):
     monkeypatch.setattr(report_case, "MOST_EXPLAINED", 2)
     many = [replace(found[0], examined=replace(found[0].examined)) for _ in range(3000)]
     many[-1] = replace(many[-1], outcome="candidate")
-    report = Report(replace(found, results=tuple(many)), tmp_path)
-    assert [name for name in report.sections if name and name[0] == "Q"] == ["Q1", "Q3000"]
-    assert "2,999 uncalibrated, 1 candidate" in report.sections["summary"]
+    report = report_of(replace(found, results=tuple(many)))
+    assert [name for name in report.sections if re.fullmatch(r"Q\d+", str(name))] == ["Q1", "Q3000"]
+    assert "2,999 with no conclusion, 1 with a writer named" in report.sections["summary"]
     assert "2,799 more pages" in report.sections["summary"]
     assert len(report.source) < 2_000_000
 
 
-def test_of_many_writers_the_ranked_ones_are_listed(found, tmp_path, monkeypatch):
+def test_of_many_writers_the_ranked_ones_are_listed(found, report_of, monkeypatch):
     monkeypatch.setattr(report_case, "_MOST_SPECIMENS", 2)
     last = found[0].candidates[-1]
     result = replace(found, results=(replace(found[0], candidates=(last,)),))
-    text = Report(result, tmp_path).sections["pages"]
+    text = report_of(result).sections["pages"]
     assert set(re.findall(r"writer-\d+", text)) == {last.writer}
     assert "6 more specimens" in text
 

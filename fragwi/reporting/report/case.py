@@ -1,7 +1,7 @@
 """An identification and a comparison, in the one shape that the report shows, cut to size."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from fragwi.casework.provenance import Provenance
@@ -13,9 +13,9 @@ from fragwi.casework.results import (
     Result,
     Scoring,
 )
-from fragwi.evidence.findings import Basis, Distributions, Outcome
+from fragwi.evidence.findings import Basis
 from fragwi.matching.writers import rows_by_writer
-from fragwi.reading.page import LeftOut, PageRecord
+from fragwi.reading.page import LeftOut
 
 MOST_EXPLAINED = 10
 MOST_ROWS = 200
@@ -29,15 +29,30 @@ _URGENCY = ("candidate", "inconclusive", "none", "uncalibrated", "unsuitable")
 
 @dataclass(frozen=True, eq=False)
 class Question:
-    """One conclusion. It is about one page, or about all the pages of a comparison's side A."""
+    """One conclusion: on a page, on a further hand in it, or on a comparison's pages in one hand.
+
+    `alone` holds each page's own result.
+    """
 
     pages: tuple[ExaminedPage, ...]
-    outcome: Outcome
-    reason: str
-    candidates: tuple[Candidate, ...]
-    distributions: Distributions | None
-    also_specimen: tuple[PageRecord, ...] = ()
-    not_compared: tuple[str, ...] = ()
+    result: Result
+    alone: tuple[Result, ...]
+
+    @classmethod
+    def of(cls, result: Result) -> "Question":
+        return cls((result.examined,), _of_main_hand(result), (_of_main_hand(result),))
+
+    @property
+    def first(self) -> Candidate | None:
+        return self.result.candidates[0] if self.result.candidates else None
+
+    @property
+    def urgency(self) -> int:
+        return min(_URGENCY.index(hand.result.outcome) for hand in (self, *self.other_hands))
+
+    @cached_property
+    def other_hands(self) -> list["Question"]:
+        return [Question.of(hand) for page in self.alone for hand in page.other_hands]
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,14 +91,32 @@ class Case:
 
     @cached_property
     def questioned(self) -> list[ExaminedPage]:
+        if isinstance(self.result, Comparison):
+            return list(self.result.first)
         return [page for question in self.questions for page in question.pages]
 
     @cached_property
+    def all_hands(self) -> list[Question]:
+        """Each question, followed by the other hands on its pages."""
+        return [hand for question in self.questions for hand in (question, *question.other_hands)]
+
+    @cached_property
     def explained(self) -> list[tuple[Question, ExaminedPage]]:
-        """The questioned pages that get pictures."""
-        pages = [(question, page) for question in self.questions for page in question.pages]
-        pages.sort(key=lambda pair: (bool(pair[1].unsuitable), _URGENCY.index(pair[0].outcome)))
+        """The writing that gets pictures: main hands, and those others that have a candidate."""
+        pages = [
+            (question, page)
+            for question in self.all_hands
+            for page in question.pages
+            if not page.hand or question.result.outcome == "candidate"
+        ]
+        pages.sort(key=lambda pair: (bool(pair[1].unsuitable), pair[0].urgency))
         return pages[:MOST_EXPLAINED]
+
+    @cached_property
+    def pictured(self) -> list[Question]:
+        """Those that are `explained`, in the order of the case."""
+        chosen = {question for question, _ in self.explained}
+        return [question for question in self.all_hands if question in chosen]
 
     @cached_property
     def rows_by_writer(self) -> dict[str, list[int]]:
@@ -115,37 +148,51 @@ class Case:
             return len(self.specimens)
         return sum(map(len, self.rows_by_writer.values()))
 
+    def paths(self) -> Iterable[str]:
+        """Of every page that was given as questioned or as a specimen."""
+        specimens = self.scoring.specimens if self.scoring else [s.page for s in self.specimens]
+        yield from (page.record.name for pages in (self.questioned, specimens) for page in pages)
+        yield from (page.name for page in (*self.skipped, *self.unreadable))
+
     def _named_writers(self) -> Iterable[str]:
         for rank in range(MOST_RANKED):
-            for question, _ in self.explained:
-                yield from (each.writer for each in question.candidates[rank : rank + 1])
-        for question in self.questions[:MOST_ROWS]:
-            yield from (each.writer for each in question.candidates[:1])
+            for question in self.pictured:
+                yield from (each.writer for each in question.result.candidates[rank : rank + 1])
+        for question in (*self.questions[:MOST_ROWS], *self.pictured):
+            yield from (
+                hand.first.writer for hand in (question, *question.other_hands) if hand.first
+            )
 
 
 def case_of(result: Identification | Comparison) -> Case:
     if isinstance(result, Identification):
-        questions = tuple(map(_question_of, result))
-        return Case(result, questions, result.skipped, result.unreadable)
-    candidates = (result.candidate,) if result.candidate else ()
-    question = Question(
-        result.first, result.outcome, result.reason, candidates, result.distributions
-    )
+        return Case(result, tuple(map(Question.of, result)), result.skipped, result.unreadable)
     usable = (page for page in result.second if not page.unsuitable)
     used = set(map(id, result.scoring.specimens if result.scoring else usable))
     unused = (page for page in result.second if id(page) not in used)
-    return Case(
-        result, (question,), tuple(LeftOut.of(p.record, p.unsuitable or "") for p in unused)
+    skipped = tuple(LeftOut.of(page.record, page.unsuitable or "") for page in unused)
+    return Case(result, _questions_of(result), skipped)
+
+
+def _questions_of(found: Comparison) -> tuple[Question, ...]:
+    if not found.groups:
+        return (Question(found.first, Result(found.first[0], found.outcome, found.reason), ()),)
+    results = [group.result for group in found.groups]
+    if len(results) == 1:
+        outcome = found.main_outcome or found.outcome
+        results = [
+            replace(results[0], outcome=outcome, reason=found.reason, cautions=found.cautions)
+        ]
+    return tuple(
+        Question(
+            tuple(found.first[at] for at in group.places),
+            _of_main_hand(result),
+            tuple(_of_main_hand(found.pages[at]) for at in group.places),
+        )
+        for group, result in zip(found.groups, results, strict=True)
     )
 
 
-def _question_of(result: Result) -> Question:
-    return Question(
-        (result.examined,),
-        result.outcome,
-        result.reason,
-        result.candidates,
-        result.distributions,
-        result.also_specimen,
-        result.not_compared,
-    )
+def _of_main_hand(result: Result) -> Result:
+    """The report concludes on each hand by itself, and not on a page of several."""
+    return replace(result, outcome=result.main_outcome) if result.main_outcome else result

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterable
 
-from fragwi.casework.results import ExaminedPage
+from fragwi.casework.results import Caution, ExaminedPage
 from fragwi.reading.page import LeftOut, PageRecord, page_name
-from fragwi.reporting.report.case import Case
+from fragwi.reporting.report.case import Case, Question
+from fragwi.reporting.report.wording import in_a_row
 
 _LOOKS_LIKE_A_PATH = re.compile(r"[/\\]|\.[^\W\d]\w")
+_MOST_IN_A_TITLE = 6
 
 
 class Names:
@@ -35,6 +37,11 @@ class Names:
             for prefix, pages in (("Q", case.questioned), ("S", known))
             for number, page in enumerate(pages, 1)
         }
+        for question in case.questions:
+            for page, alone in zip(question.pages, question.alone, strict=False):
+                for hand in (other.examined for other in alone.other_hands):
+                    self._references[id(hand)] = f"{self.page(page)}, hand {hand.hand + 1}"
+        self._questioned = {page.record: page for page in case.questioned}
         self._by_fingerprint = {page.record.fingerprint: page for page in known}
 
     @property
@@ -46,7 +53,7 @@ class Names:
 
     def writer(self, label: str) -> str:
         if self._case.is_comparison:
-            return "side B"
+            return "the writer of the specimens"
         return self._codes.get(label, "a writer with no code") if self.codes else label
 
     def writers(self, labels: Iterable[str]) -> list[str]:
@@ -55,6 +62,25 @@ class Names:
 
     def page(self, page: ExaminedPage) -> str:
         return self._references[id(page)]
+
+    def pages(self, question: Question) -> str:
+        """Such as "Q1", "Q1 and Q3" or "Q2, hand 2"."""
+        pages = [self.page(page) for page in question.pages]
+        if len(pages) > _MOST_IN_A_TITLE:
+            pages[_MOST_IN_A_TITLE - 1 :] = [f"{len(pages) - _MOST_IN_A_TITLE + 1} more pages"]
+        return in_a_row(pages)
+
+    def question(self, question: Question) -> str:
+        return self.pages(question) + (", hand 1" if question.other_hands else "")
+
+    def anchor(self, question: Question) -> str:
+        return self.page(question.pages[0]).replace(", hand ", "-")
+
+    def cautioned(self, caution: Caution) -> list[tuple[str, PageRecord]]:
+        """The pages that it is about, each with its reference if it has one."""
+        if caution.kind != "several_hands":
+            return [(self.copy_of(record) or "", record) for record in caution.pages]
+        return [(self.page(self._questioned[record]), record) for record in caution.pages]
 
     def copy_of(self, record: PageRecord) -> str | None:
         """The reference of the specimen that shows the same picture, if there is one."""

@@ -46,6 +46,11 @@ class View:
     pixels: np.ndarray
     from_original: np.ndarray
 
+    @property
+    def scale(self) -> float:
+        """Its pixels to one of the original page."""
+        return float(np.hypot(*self.from_original[:2, 0]))
+
     def points(self, points: np.ndarray) -> np.ndarray:
         return np.asarray(points, float) @ self.from_original[:2, :2].T + self.from_original[:2, 2]
 
@@ -67,9 +72,14 @@ class View:
         """The part that holds the boxes, with a margin in shares of its longer side."""
         edges = self.edges(boxes)
         start, end = edges[:, :2].min(axis=0), edges[:, 2:].max(axis=0)
-        spare, size = margin * (end - start).max(), np.array(self.pixels.shape[1::-1])
-        left, top = np.clip(start - spare, 0, size - 1).astype(int)
-        right, bottom = np.clip(end + spare, (left + 1, top + 1), size).astype(int)
+        spare = margin * (end - start).max()
+        return self.window((start + end) / 2, end - start + 2 * spare)
+
+    def window(self, middle: np.ndarray, extent: np.ndarray) -> "View":
+        """The part of this width and height round a point of the picture, as far as it reaches."""
+        size = np.array(self.pixels.shape[1::-1])
+        left, top = np.clip(middle - extent / 2, 0, size - 1).astype(int)
+        right, bottom = np.clip(middle + extent / 2, (left + 1, top + 1), size).astype(int)
         shift = np.array([[1, 0, -left], [0, 1, -top], [0, 0, 1]])
         return View(self.pixels[top:bottom, left:right], shift @ self.from_original)
 
@@ -82,7 +92,7 @@ class View:
     def crop(self, box: Sequence[float] | np.ndarray, span: float) -> np.ndarray:
         """A square round the box, faded outside it, of `span` pixels of the page or more."""
         left, top, right, bottom = self.edges(np.asarray(box))[0]
-        span *= np.hypot(*self.from_original[:2, 0])
+        span *= self.scale
         side = round(max(span, 1.1 * (right - left), 1.1 * (bottom - top), 2))
         centre = (left + right - 1) / 2, (top + bottom - 1) / 2
         patch = cv2.getRectSubPix(self.pixels, (side, side), centre)
