@@ -1,7 +1,7 @@
 """What `identify` and `compare` share: the population, the report and remarks on the pages."""
 
 from dataclasses import dataclass
-from functools import wraps
+from functools import partial, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -42,13 +42,9 @@ class Report:
             return
         from fragwi.reporting.report import Particulars, write_report
 
-        choices = {
-            "particulars": Particulars(**self.fields),
-            "codes": self.codes,
-            "note": self.note,
-        }
+        write = partial(write_report, result, self.path, codes=self.codes, note=self.note)
         with workers_with_progress(jobs) as workers:
-            key = write_report(result, self.path, workers=workers, **choices)
+            key = write(particulars=Particulars(**self.fields), workers=workers)
         say(f"Wrote the report {self.path}.")
         for code, writer in key.items():
             say(f"In the report, {code} is {writer}.")

@@ -172,7 +172,7 @@ def _deciding_scores(
     """Within the range of `scores`: the lowest that names, and the lowest that does not exclude."""
     if not len(scores):
         return np.inf, -np.inf
-    steps = np.union1d(scores, np.arange(scores.min(), scores.max(), 0.01, scores.dtype))
+    steps = np.union1d(scores, np.arange(scores.min(), scores.max(), 0.01, dtype=scores.dtype))
 
     def outcome(score: float) -> Outcome:
         standard = np.full(weigher.suspects, steps[0] - _FAR_BEHIND)
