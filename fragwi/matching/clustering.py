@@ -6,9 +6,10 @@ style that they share, give or take 0.11.
 
 1. Pages are joined by average linkage on ``(agreement - shift) / (1 - shift)``. A group counts if
    it is more alike than the best of the strangers who could have formed it.
-2. Among many hands, `partners` joins those that stand out for each other.
-3. If neighbouring pages prove to be mostly in one hand, neighbouring groups need less.
-4. The user's labels have the last word.
+2. A hand drifts over the years, so groups are joined if several of their pages fit both.
+3. Among many hands, `partners` joins those that stand out for each other.
+4. If neighbouring pages prove to be mostly in one hand, neighbouring groups need less.
+5. The user's labels have the last word.
 """
 
 import numpy as np
@@ -23,7 +24,11 @@ _LEVEL_ALONE = 0.45
 # Strangers' levels have an exponential tail: the best rises so much with e times as many rivals.
 _TAIL = 0.04
 
+# So many pages must fit both of two groups. Fewer may be those on which the hand changes.
+_BRIDGING_PAGES, _BRIDGING_SHARE = 3, 0.1
+
 _SLACK = 0.03
+_PAGES_AT_ONCE = 500
 _SAMPLE = 1500
 # A few hands show their shift only roughly, so this many imagined ones without any are added.
 _HANDS_WITHOUT_SHIFT = 1.5
@@ -75,6 +80,7 @@ def find_hands(
     shown = _shown_shift(agreeing, foreseen, strictness, workers)
     levelled, offsets = _levelled(agreeing, np.maximum(foreseen, shown))
     groups = _link(levelled, offsets, strictness, workers)
+    groups = _join_bridged(groups, levelled, offsets, strictness, workers)
     groups = join_partners(groups, vectors, noise, foreseen, strictness=strictness)
     if neighbours is not None and len(neighbours):
         groups = _follow_order(groups, np.asarray(neighbours), levelled, offsets, strictness)
@@ -115,6 +121,35 @@ def _link(
     # The rivals of a group are the others of its size that the collection has room for.
     sure = joins.levels >= _least_level(count / joins.sizes(count), strictness)
     return groups_of(joins.within(sure), count)
+
+
+def _join_bridged(
+    groups: np.ndarray,
+    levelled: np.ndarray,
+    offsets: np.ndarray,
+    strictness: float,
+    workers: Workers,
+) -> np.ndarray:
+    """A group goes to the larger one with which it shares most pages that could be in either."""
+    count, sizes = len(groups), np.bincount(groups)
+    means = group_sums(levelled, groups) / sizes[:, None].astype(np.float32)
+    mean_offsets = np.bincount(groups, offsets) / sizes
+
+    def bridges(rows: np.ndarray) -> np.ndarray:
+        levels = levelled[rows] @ means.T - np.outer(offsets[rows], mean_offsets)
+        levels[np.arange(len(rows)), groups[rows]] = -np.inf
+        at, other = np.nonzero(levels >= _least_level(1, strictness))
+        own = groups[rows[at]]
+        fits = levels[at, other] >= _least_level(count / (sizes[own] + sizes[other]), strictness)
+        return np.column_stack([own, other])[fits]
+
+    parts = np.array_split(np.arange(count), count // _PAGES_AT_ONCE + 1)
+    pairs = np.sort(np.concatenate(list(workers.map(bridges, parts, "Grouping"))))
+    pairs, pages = np.unique(pairs, axis=0, return_counts=True)
+    support = pages / np.maximum(_BRIDGING_SHARE * sizes[pairs].sum(axis=1), _BRIDGING_PAGES)
+    pairs = pairs[np.argsort(-support, kind="stable")[: np.sum(support >= 1)]]
+    smaller = pairs[np.arange(len(pairs)), sizes[pairs].argmin(axis=1)]
+    return groups_of(pairs[np.unique(smaller, return_index=True)[1]], len(sizes))[groups]
 
 
 def _shown_shift(

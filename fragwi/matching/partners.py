@@ -19,8 +19,11 @@ _RIVALS = 10
 _RIDGE = 0.1  # times one hand's share of the scatter
 _FALSE_SHARE = 0.1
 _ROUNDS = 3
-# A pair must agree by this multiple of a shift that too few hands share for it to be discounted.
-_OVER_RARE_SHIFT = 1.5
+_STANDING_OUT = 0.2  # about twice the spread of strangers' agreements
+# Under the metric, strangers' spread grows with their signal by a power of 0.1 to 0.6.
+_SIGNAL_POWER = 0.25
+# If too few hands share a strong shift for it to be discounted, a pair must agree well beyond it.
+_STRONG_SHIFTS, _BEYOND = (0.25, 0.5, 1), (0, 0.75, 1)
 
 
 def join_partners(
@@ -39,14 +42,14 @@ def join_partners(
         squares = np.maximum(np.einsum("ij,ij->i", sums, sums), sizes)
         signal = (1 - np.bincount(groups, noise) / squares).astype(np.float32)[:, None]
         hands = unit(sums)
-        pairs, margins = _mutual_pairs(_against_the_others(hands) / np.sqrt(signal))
-        plausible = _beyond_shift(
-            pairs, hands / np.sqrt(signal), np.bincount(groups, shift) / sizes
-        )
-        taken = _how_many(margins[plausible], count, _FALSE_SHARE**strictness)
-        if not taken:
+        pairs, margins = _mutual_pairs(_against_the_others(hands) / signal**_SIGNAL_POWER)
+        agreeing = hands / np.sqrt(signal)
+        plausible = _beyond_shift(pairs, agreeing, np.bincount(groups, shift) / sizes)
+        pairs = pairs[plausible][: _how_many(margins[plausible], count, _FALSE_SHARE**strictness)]
+        pairs = pairs[[not _in_a_school(agreeing[pair] @ agreeing.T, pair) for pair in pairs]]
+        if not len(pairs):
             break
-        groups = groups_of(pairs[plausible][:taken], count)[groups]
+        groups = groups_of(pairs, count)[groups]
     return groups
 
 
@@ -86,10 +89,20 @@ def _mutual_pairs(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def _beyond_shift(pairs: np.ndarray, agreeing: np.ndarray, foreseen: np.ndarray) -> np.ndarray:
     """Flags. The only two writers of a script stand out for each other, and are no one hand."""
     shown = np.maximum(agreeing @ agreeing.mean(axis=0), 0)
-    least = shown + _OVER_RARE_SHIFT * np.maximum(foreseen - shown, 0)
+    least = shown + np.interp(foreseen - shown, _STRONG_SHIFTS, _BEYOND)
     first, second = pairs.T
     agreements = np.einsum("ij,ij->i", agreeing[first], agreeing[second])
     return agreements >= np.sqrt(least[first] * least[second])
+
+
+def _in_a_school(agreements: np.ndarray, pair: np.ndarray) -> bool:
+    """Whether a third hand stands out for both, and explains what they share.
+
+    So it is with the scribes of one book among unrelated pages. `agreements` is [2, hands].
+    """
+    with_both = np.sort(np.delete(agreements.min(axis=0), pair))
+    third, usual = with_both[-1], with_both[-_RIVALS // 2]
+    return third - usual > _STANDING_OUT and agreements[0, pair[1]] < (1 + third) / 2
 
 
 def _how_many(margins: np.ndarray, hands: int, false_share: float) -> int:

@@ -70,6 +70,23 @@ def test_order_takes_in_a_doubtful_page_but_no_strangers_leaf_and_none_when_shuf
     assert found(shuffled, neighbours=in_a_row(91)).tolist() == found(shuffled).tolist()
 
 
+def test_a_drifting_hand_is_one_but_a_page_in_two_hands_joins_no_others():
+    early, late = directions(2, 8)
+    angles = np.linspace(0, 1.9, 40)[:, None]  # the two halves agree by 0.42
+    drifting = mixed(np.cos(angles) * early + np.sin(angles) * late, directions(40, 9), 0.2)
+    assert not found(drifting).any()
+    pages, writers = generated([20, 20], same=0.9)
+    groups = found(np.vstack([pages, mixed(pages[:2], pages[-2:], 0.5)]))
+    assert groups[:40].tolist() == writers.tolist()
+
+
+def test_the_scribes_of_one_book_stay_apart_among_unrelated_pages():
+    pages, writers = generated([6] * 3 + [2] * 40, same=0.95)
+    pages[:18] = mixed(pages[:18], directions(1, 8), 0.35)
+    pages[:12] = mixed(pages[:12], directions(1, 9), 0.2)
+    assert found(pages).tolist() == writers.tolist()
+
+
 def test_more_strictness_gives_more_groups():
     pages, _ = generated([5] * 2, same=0.55)
     assert [found(pages, strictness=each).max() + 1 for each in (0.3, 1, 2)] == [1, 2, 10]
