@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from flask import Flask, Response, jsonify, render_template, request
+from flask import Flask, Response, g, jsonify, render_template, request
 from jinja2 import StrictUndefined
 from markupsafe import Markup
 from werkzeug.exceptions import HTTPException
@@ -11,7 +11,7 @@ from werkzeug.exceptions import HTTPException
 from fragwi.errors import FragwiError
 from fragwi.reporting.text import printable
 from fragwi.workbench.jobs import explained
-from fragwi.workbench.uploads import MAX_UPLOAD
+from fragwi.workbench.uploads import MAX_UPLOAD, SCANS
 from fragwi.workbench.views import archive, case, folders, pages
 from fragwi.workbench.views.common import desk
 
@@ -35,9 +35,15 @@ def make_app() -> Flask:
     app.jinja_env.globals |= {"desk": desk, "MAX_UPLOAD": MAX_UPLOAD}
     for module in (folders, case, archive, pages):
         app.register_blueprint(module.screens)
+    app.before_request(_note_running)
     app.after_request(_with_headers)
     app.register_error_handler(Exception, _failure)
     return app
+
+
+def _note_running() -> None:
+    """A job that ends while a screen is drawn still counts, so that the browser asks again."""
+    g.running = desk.running
 
 
 def _with_headers(response: Response) -> Response:
@@ -53,10 +59,8 @@ def _failure(error: Exception) -> Any:
         if status == 413:
             sentence = f"A file may have up to {MAX_UPLOAD // 10**6} MB."
     else:
-        status, sentence = (
-            422 if isinstance(error, FragwiError | OSError) else 500,
-            explained(error),
-        )
+        status = 422 if isinstance(error, FragwiError | OSError) else 500
+        sentence = explained(error)
     if request.accept_mimetypes.best == "text/html":
         return render_template("failure.html", sentence=sentence), status
     return jsonify(error=printable(_short(sentence))), status
@@ -71,7 +75,10 @@ def _as_text(value: Any) -> Any:
 
 def _short(sentence: object) -> str:
     """Without the folder of work before the files that it names."""
-    return str(sentence).replace(f"{desk.folder}{os.sep}", "")
+    text = str(sentence)
+    for folder in (desk.folder / SCANS, desk.folder):
+        text = text.replace(f"{folder}{os.sep}", "")
+    return text
 
 
 def _counted(count: int, thing: str) -> str:

@@ -4,7 +4,9 @@ A correction is labels in the gallery. It labels every page of the hands that it
 grouping again, here or by the command, neither joins nor splits them.
 """
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
@@ -12,10 +14,12 @@ from pathlib import Path
 from threading import RLock
 from typing import TYPE_CHECKING
 
-from fragwi.errors import CaseError, SettingsError
+from fragwi.errors import CaseError, ReadError, SettingsError
 from fragwi.parallel import Workers
+from fragwi.reading import list_pages
 from fragwi.reading.labels import Labels
 from fragwi.reading.page import page_name
+from fragwi.reading.regions import boxes_text
 from fragwi.reporting.spreadsheet import csv_text
 from fragwi.storage.database import SUFFIX
 from fragwi.workbench.notes import Notes, stamp
@@ -23,6 +27,8 @@ from fragwi.workbench.strip import largest
 
 if TYPE_CHECKING:
     from fragwi.gallery.gallery import Gallery
+
+_NUMBERED = re.compile(r"Hand \d+")
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,16 +82,9 @@ class Arrangement:
 
     def csv(self) -> str:
         """Also a manifest for ``fragwi gallery label``: `writer` holds only the user's names."""
-        pages = zip(self.gallery.records, self.names, strict=True)
         rows = (
-            (
-                each.name,
-                each.number,
-                each.region and ",".join(map(str, each.region)),
-                name,
-                each.writer,
-            )
-            for each, name in pages
+            (each.name, each.number, each.region and boxes_text([each.region]), name, each.writer)
+            for each, name in zip(self.gallery.records, self.names, strict=True)
         )
         return csv_text(("path", "page", "region", "hand", "writer"), rows)
 
@@ -109,7 +108,7 @@ class Archive:
         self._lock = RLock()
         self._arrangement: Arrangement | None = None
         self._stamp: object = None
-        self._enrolling = False
+        self._rewriting = False
         self._history: list[_Step] = []
 
     def arrangement(self) -> Arrangement | None:
@@ -118,7 +117,7 @@ class Archive:
         from fragwi.storage.store import Store
 
         with self._lock:
-            if not self._enrolling and (now := stamp(self.file)) != self._stamp:
+            if not self._rewriting and (now := stamp(self.file)) != self._stamp:
                 self._arrangement = None
                 if now and now[0]:
                     with Store.reading(self.file) as store:
@@ -135,6 +134,10 @@ class Archive:
         return arrangement
 
     @property
+    def strictness(self) -> float:
+        return self.notes.get("strictness", 1.0)
+
+    @property
     def last_change(self) -> str | None:
         return self._history[-1].description if self._history else None
 
@@ -142,27 +145,46 @@ class Archive:
         """As ``fragwi enroll``, then `group`. The same call finishes an interrupted one."""
         from fragwi.gallery.enrolment import enroll
 
-        self.arrangement()
         self.notes.update(unfinished={"path": str(pages), "labels": labels})
-        self._enrolling = True
         try:
-            done = enroll(self.file, pages, labels=labels, workers=workers)
-        finally:
-            self._enrolling = False
+            with self._shown_as_it_was():
+                done = enroll(self.file, pages, labels=labels, workers=workers)
+        except ReadError:  # nothing was added, and to go on would not help
+            self.notes.update(unfinished=None)
+            raise
         left_out = [str(page) for page in (*done.unreadable, *done.skipped)]
         problems = [*left_out, *done.conflicts, *done.refit_blocked]
-        self.notes.update(
-            unfinished=None,
-            left_out=self.notes.get("left_out", {}) | {str(pages): problems},
-            remarks=done.notes,
-        )
-        if done.pages:
+        added = {str(pages): {"labels": labels, "left_out": problems, "remarks": done.notes}}
+        self.notes.update(unfinished=None, added=self.notes.get("added", {}) | added)
+        if done.pages and None in self.required().names:
             self.group(workers)
 
-    def group(self, workers: Workers) -> None:
+    def remove(self, keys: Sequence[str], workers: Workers) -> None:
+        """As ``fragwi gallery remove``. The pages' files stay."""
+        from fragwi.gallery.upkeep import remove
+
+        now = self.required()
+        records = [now.gallery.records[now.row(key)] for key in keys]
+        with self._shown_as_it_was():
+            remove(self.file, files=records, workers=workers)
+
+    def remove_added(self, place: Path, workers: Workers) -> None:
+        """Take back the `add` of a folder, a file or a manifest."""
+        if now := self.arrangement():
+            files = {Path(source.name).resolve() for source in list_pages(place).sources}
+            own = (Path(record.name).resolve() for record in now.gallery.records)
+            pages = zip(now.gallery.fingerprints, own, strict=True)
+            if keys := [key for key, file in pages if file in files or place in file.parents]:
+                self.remove(keys, workers)
+        added = self.notes.get("added", {})
+        self.notes.update(added={path: added[path] for path in added if path != str(place)})
+
+    def group(self, workers: Workers, strictness: float | None = None) -> None:
         """As ``fragwi cluster``. A group is called by its label, or else by a number."""
         now = self.required()
-        grouping = now.gallery.cluster(keep_labels=True, workers=workers)
+        strictness = self.strictness if strictness is None else strictness
+        grouping = now.gallery.cluster(strictness=strictness, keep_labels=True, workers=workers)
+        self.notes.update(strictness=strictness)
         groups = grouping.groups.tolist()
         names = {group: label for group, label in enumerate(grouping.writers, 1) if label}
         free = _free_names(set(now.labels))
@@ -193,6 +215,10 @@ class Archive:
             self._correct("merging hands" if len(merged) > 1 else "naming a hand", wanted)
             return new
 
+    def merge(self, hands: Sequence[str]) -> str:
+        """Under the first of their names that is the user's own, if any is."""
+        return self.rename(hands, min(hands, key=lambda hand: bool(_NUMBERED.fullmatch(hand))))
+
     def undo(self) -> str:
         with self._lock:
             self.required()
@@ -200,6 +226,16 @@ class Archive:
                 raise CaseError("There is nothing to undo.")
             self._apply(self._history[-1].labels, self._history[-1].suggested)
             return self._history.pop().description
+
+    @contextmanager
+    def _shown_as_it_was(self) -> Iterator[None]:
+        """A large gallery takes too long to read again at each of an enrolment's commits."""
+        self.arrangement()
+        self._rewriting = True
+        try:
+            yield
+        finally:
+            self._rewriting = False
 
     def _spelt(self, name: str) -> str:
         labels = Labels(None)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from threading import Lock
 
 from fragwi.errors import CaseError, SettingsError
 from fragwi.parallel import Workers
@@ -13,7 +14,7 @@ from fragwi.workbench.parts import Changes
 
 
 class Desk:
-    """`jobs` holds the latest job of each area, "case" and "archive"."""
+    """`jobs` holds the latest job of each area: "case", "archive" and "changes"."""
 
     def __init__(self, folder: Path, cores: int | None = None) -> None:
         self.folder = folder.expanduser().resolve()
@@ -26,21 +27,28 @@ class Desk:
         self.archive = Archive(self.folder)
         self.changes = Changes(self.folder)
         self.jobs: dict[str, Job] = {}
+        self._lock = Lock()
+
+    @property
+    def running(self) -> set[str]:
+        return {area for area, job in self.jobs.copy().items() if job.running}
 
     def is_busy(self, area: str) -> bool:
-        return area in self.jobs and self.jobs[area].running
+        return area in self.running
 
     def check_free(self, area: str) -> None:
         if self.is_busy(area):
             raise CaseError(f"{self.jobs[area].title} is under way. Wait for it, or cancel it.")
 
     def start(self, area: str, title: str, work: Callable[[Workers], object]) -> Job:
-        self.check_free(area)
-        self.jobs[area] = Job(title, work, self.workers.jobs)
-        return self.jobs[area]
+        with self._lock:
+            self.check_free(area)
+            self.jobs[area] = job = Job(title, work, self.workers.jobs)
+        return job
 
     def stop(self) -> None:
-        for job in self.jobs.values():
+        jobs = list(self.jobs.values())
+        for job in jobs:
             job.cancel()
-        for job in self.jobs.values():
+        for job in jobs:
             job.wait(5)

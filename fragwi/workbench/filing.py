@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -94,7 +95,8 @@ class Filing:
         found: dict[str, list[Sheet]] = {}
         for sheet in self.tray("known"):
             found.setdefault(sheet.writer or "", []).append(sheet)
-        return dict(sorted(found.items(), key=lambda item: item[0].casefold()))
+        names = sorted(found, key=lambda name: unicodedata.normalize("NFKD", name).casefold())
+        return {name: found[name] for name in names}
 
     @property
     def last_change(self) -> str | None:
@@ -206,13 +208,14 @@ class Filing:
         return [stamp(self.manifest(tray)) or stamp(self.folder / tray) for tray in TRAYS]
 
     def _load(self) -> None:
-        stamps, found = self._stamps_now(), {}  # type: ignore[var-annotated]
+        stamps = self._stamps_now()
+        found: dict[str, Sheet] = {}
         for tray in TRAYS:
             for sheet in self._read(tray):
                 if tray == "known" and not sheet.writer:
                     sheet = sheet.changed("unsorted")
                 # A row that was typed or copied by hand has no id of its own.
-                twin = found.get(sheet.cells.get("id"))
+                twin = found.get(sheet.cells.get("id", ""))
                 if not sheet.cells.get("id") or (twin and _part(twin) != _part(sheet)):
                     key = hashlib.sha256(ascii((tray, sheet.cells)).encode()).hexdigest()
                     sheet = sheet.changed(id=key[:12])
@@ -242,6 +245,9 @@ class Filing:
             elif not Path(bad.name).is_dir():
                 cells = {"path": self._relative(Path(bad.name))}
                 yield Sheet("unsorted", cells, problem=bad.reason)
+        for file in filter(Path.is_file, map(Path, listing.ignored)):
+            cells = {"path": self._relative(file)}
+            yield Sheet("unsorted", cells, problem=f"{file} is not an image or a PDF.")
 
     def _relative(self, file: Path) -> str:
         inside = file.is_relative_to(self.folder)

@@ -12,12 +12,14 @@ from fragwi.storage.outputs import OutputKind
 from fragwi.version import __version__
 from fragwi.workbench.filing import Filing
 from fragwi.workbench.notes import Notes, stamp
+from fragwi.workbench.pictures import Place
 
 if TYPE_CHECKING:
     from fragwi.casework.results import Identification
 
 _RESULT = OutputKind("a result", (".json",), rb'\A\{\s*"results": \[')
 _RANKED = 20
+NOTES = "workbench-case.json"
 
 
 class Findings:
@@ -25,7 +27,7 @@ class Findings:
 
     def __init__(self, filing: Filing) -> None:
         self._filing = filing
-        self.notes = Notes(filing.folder / "workbench-case.json")
+        self.notes = Notes(filing.folder / NOTES)
         self.result_file = filing.folder / "result.json"
         self.report_file = filing.folder / "report.html"
         self._held: tuple[str, Identification] | None = None
@@ -33,11 +35,9 @@ class Findings:
 
     @property
     def population(self) -> Path | None:
-        """The user's own: one that was chosen, or else one that lies in the folder."""
-        if (chosen := self.notes.get("population")) is not None:
-            return Path(chosen) if chosen else None
-        beside = (self._filing.folder / name for name in ("population.fragwi", "population"))
-        return next(filter(Path.exists, beside), None)
+        """The user's own, if they chose one in place of the built-in one."""
+        chosen = self.notes.get("population")
+        return Path(chosen) if chosen else None
 
     def obstacle(self) -> str | None:
         """What the user has to do before the pages can be compared."""
@@ -60,10 +60,9 @@ class Findings:
     def result(self) -> dict[str, Any] | None:
         """The saved JSON, with the `key` of each result's sheet."""
         saved = self.notes.get("result")
-        if not saved or (saved["of"], tuple(saved["file"])) != (
-            self._inputs(),
-            stamp(self.result_file),
-        ):
+        if not saved or saved["of"] != self._inputs():
+            return None
+        if tuple(saved["file"]) != stamp(self.result_file):  # another program has written it
             return None
         document = json.loads(self.result_file.read_bytes())
         for result, key in zip(document["results"], saved["pages"], strict=True):
@@ -113,11 +112,12 @@ class Findings:
             (
                 sheet.tray,
                 sorted(sheet.cells.items()),
-                stamp(self._filing.folder / sheet.cells["path"]),
+                sheet.source and Place.of(sheet.source).stamps,
             )
             for sheet in self._filing.sheets()
             if sheet.tray != "unsorted"
         ]
-        population = self.population and (str(self.population), stamp(self.population))
+        files = [self.population, *sorted(self.population.rglob("*"))] if self.population else []
+        population = [(str(file), stamp(file)) for file in files]
         inputs = pages, population, __version__, make_backend().revision
         return hashlib.sha256(json.dumps(inputs).encode()).hexdigest()

@@ -1,11 +1,14 @@
 """Long work in the background, which shows its progress and can be cancelled."""
 
 import logging
+import time
 from collections.abc import Callable
 from threading import Thread
 
 from fragwi.errors import FragwiError
 from fragwi.parallel import Workers
+
+_PACED_AFTER = 10
 
 
 class _Cancelled(BaseException):
@@ -18,6 +21,7 @@ class Job:
     def __init__(self, title: str, work: Callable[[Workers], object], cores: int | None) -> None:
         self.title = title
         self.stage, self.done, self.total = "Starting", 0, 0
+        self._began = time.monotonic()
         self.cancelled = False
         self.error: str | None = None
         workers = Workers(cores, self._advance)
@@ -27,6 +31,13 @@ class Job:
     @property
     def running(self) -> bool:
         return self._thread.is_alive()
+
+    @property
+    def minutes_left(self) -> int:
+        """Of this stage, at its pace so far. 0 until that can be told."""
+        if self.done < _PACED_AFTER:
+            return 0
+        return round((time.monotonic() - self._began) * (self.total / self.done - 1) / 60)
 
     def cancel(self) -> None:
         """It stops after the page in hand."""
@@ -38,6 +49,8 @@ class Job:
     def _advance(self, stage: str, done: int, total: int) -> None:
         if self.cancelled:
             raise _Cancelled
+        if stage != self.stage or done < self.done:
+            self._began = time.monotonic()
         self.stage, self.done, self.total = stage, done, total
 
     def _run(self, work: Callable[[Workers], object], workers: Workers) -> None:

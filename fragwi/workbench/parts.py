@@ -21,7 +21,7 @@ class PageParts:
 
     page: dict[str, Any]
     names: dict[int, str]
-    tones: dict[int, int | None]
+    tones: dict[int, int | str]
 
 
 @lru_cache(24)
@@ -85,7 +85,7 @@ class Along:
     def page(self, key: str) -> PageParts | None:
         if key not in self.keys:
             return None
-        tones = {hand: self.now.tones.get(name) for hand, name in self.names.items()}
+        tones = {hand: self.now.tones.get(name, "rest") for hand, name in self.names.items()}
         return PageParts(self.found["pages"][self.keys.index(key)], self.names, tones)
 
     def csv(self) -> str:

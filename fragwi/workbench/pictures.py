@@ -12,6 +12,7 @@ from PIL import Image
 from fragwi.errors import ReadError
 from fragwi.geometry.ink import Step
 from fragwi.reading import read_page
+from fragwi.reading.layout_files import find_layout_files
 from fragwi.reading.page import Box, Page, PageRecord, PageSource
 from fragwi.workbench.notes import stamp
 
@@ -20,25 +21,27 @@ if TYPE_CHECKING:
 
 _THUMBNAIL_SIDE = 420
 _PAGE_SIDE = 4200
-_OVERLAY_SIDE = 2400
+_HEAT_SIDE = 2000
+_STRIPE = 7
 _VEIL, _INK = (255, 255, 255, 200), (10, 60, 140, 255)
 
 
 class Place(NamedTuple):
-    """A source as a key: it is equal while the same file gives the same page."""
+    """A source as a key: it is equal while the same files give the same page."""
 
     file: Path
     number: int
     region: Box | None
     omit: tuple[Box, ...]
     use_layout: bool
-    stamp: tuple[int, int] | None
+    stamps: tuple[tuple[int, int] | None, ...]
 
     @classmethod
     def of(cls, source: PageSource) -> Self:
         if not isinstance(file := source.image, Path):
             raise ReadError(f"{source.name} was enrolled from memory, and has no file to show.")
-        return cls(file, source.number, source.region, source.omit, source.use_layout, stamp(file))
+        stamps = tuple(map(stamp, (file, *find_layout_files(file))))
+        return cls(file, source.number, source.region, source.omit, source.use_layout, stamps)
 
     @property
     def source(self) -> PageSource:
@@ -105,13 +108,20 @@ def lines(place: Place, record: PageRecord) -> Picture:
 
 
 def heat(result: "Result", scoring: "Scoring", writer: str) -> Picture:
-    """The report's heat map, over the whole page and for any known writer."""
+    """The report's heat map, over the whole page and for any known writer.
+
+    What lowers the score is striped, so that the two colours need not be told apart.
+    """
+    from fragwi.hands.pages import writing_of
     from fragwi.reporting.report.heat import heat_map, tinted
     from fragwi.reporting.report.sheets import read_again, view_of
 
     page = read_again(result.examined)
-    writing, view = scoring.model.backend.extract(page), view_of(page).at_most(_OVERLAY_SIDE)
+    writing = writing_of(scoring.model, page, result.examined.hand)
+    view = view_of(page).at_most(_HEAT_SIDE)
     shares = heat_map(scoring.model.explain(writing, scoring.scorer, writer), view, writing.amount)
+    diagonals = np.add.outer(*map(np.arange, shares.shape))
+    shares[(shares < 0) & (diagonals // _STRIPE % 3 == 0)] = 0
     return _jpeg(tinted(view.pixels, shares), box_of(page))
 
 

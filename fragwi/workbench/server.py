@@ -21,16 +21,20 @@ class Server:
     """It listens as soon as it is made, and answers once it is `run`."""
 
     def __init__(self, folder: Path, *, port: int = 0, jobs: int | None = None) -> None:
+        self.gate = Gate(make_app(), jobs)
+        self._home = self.gate.open(folder)
         try:
             listener = socket.create_server((_LOOPBACK, port))
         except OSError as error:
             raise SettingsError(f"The port {port} is in use or not allowed.") from error
         self._origin = f"http://{_LOOPBACK}:{listener.getsockname()[1]}"
-        self.gate = Gate(make_app(), jobs)
-        self._home = self.gate.open(folder)
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # waiting is no fault
         self._server = create_server(
-            self.gate, sockets=[listener], threads=_THREADS, max_request_body_size=MAX_UPLOAD + 1
+            self.gate,
+            sockets=[listener],
+            threads=_THREADS,
+            max_request_body_size=MAX_UPLOAD + 1,
+            outbuf_overflow=MAX_UPLOAD,  # or pictures of pages would pass through temporary files
         )
 
     @property

@@ -5,6 +5,7 @@ const PAGES = "application/x-fragwi-pages";
 const CLUTTER = /(^|\/)(\.|thumbs\.db$|desktop\.ini$|__macosx\/)/i;
 const board = () => document.querySelector(".board");
 const counted = (count, thing) => `${count} ${thing}${count === 1 ? "" : "s"}`;
+const isLayout = (name) => /\.xml$/i.test(name);
 let uploads = Promise.resolve();
 
 // Where things go. For a new writer, `writer` is what has been typed, and may be empty.
@@ -34,9 +35,11 @@ async function upload(files, place) {
   const { upload: address, limit } = board().dataset;
   const bar = document.getElementById("sending");
   const [stop, problems] = [new AbortController(), []];
-  let [added, bad, nameless] = [0, 0, false];
+  const outcomes = { added: 0, repeated: 0, unreadable: 0, layout: 0 };
+  const stems = new Map(); // a page that is saved under another name takes its layout file along
+  let [added, nameless] = [0, false];
   files = files.filter(({ name }) => !CLUTTER.test(name));
-  files.sort((a, b) => a.name.localeCompare(b.name, undefined, { numeric: true }));
+  files.sort((a, b) => isLayout(a.name) - isLayout(b.name) || a.name.localeCompare(b.name, undefined, { numeric: true }));
   bar.querySelector("button").onclick = () => stop.abort();
   bar.hidden = false;
   for (const [done, { file, name }] of files.entries()) {
@@ -45,24 +48,31 @@ async function upload(files, place) {
     // Without a typed name, a writer is called after the folder that holds the file.
     const own = lacksName(place) ? { ...place, writer: name.split("/").at(-2) ?? "" } : place;
     nameless ||= lacksName(own);
-    const query = new URLSearchParams({ name, ...(lacksName(own) ? { tray: "unsorted" } : own) });
+    const stem = name.replace(/(\.(page|alto))?\.[^./]*$/, "");
+    const saved = isLayout(name) && stems.has(stem) ? stem.replace(/[^/]*$/, () => stems.get(stem)) + name.slice(stem.length) : name;
+    const query = new URLSearchParams({ name: saved, ...(lacksName(own) ? { tray: "unsorted" } : own) });
     try {
       if (file.size > limit) throw new Error(`It is larger than the limit of ${limit / 1e6} MB.`);
       const options = { method: "POST", body: file, signal: stop.signal };
       const answer = await (await ask(`${address}?${query}`, options)).json();
-      if (answer.readable) added += answer.added;
-      else bad++;
+      added += answer.added;
+      outcomes[answer.outcome]++;
+      if (answer.outcome !== "layout") stems.set(stem, answer.stem);
     } catch (error) {
       if (stop.signal.aborted) break;
       problems.push(`${name} was not added. ${error.message}`);
     }
   }
   bar.hidden = true;
-  if (bad) problems.push(`${counted(bad, "file")} cannot be read: see the cause under “To sort”.`);
+  if (outcomes.repeated) problems.push(`Already in the case, and not moved: ${counted(outcomes.repeated, "file")}.`);
+  if (outcomes.unreadable) problems.push(`${counted(outcomes.unreadable, "file")} cannot be read: see the cause under “To sort”.`);
   if (nameless && added) problems.push("No name was typed, so they wait under “To sort”.");
-  const sentence = added || problems.length ? `Added ${counted(added, "page")}.` : "No new pages were added.";
-  say([sentence, ...problems].join(" "), problems.length > 0);
-  await refresh({ typed: place.tray !== "known" });
+  const layouts = outcomes.layout ? ` and ${counted(outcomes.layout, "layout file")}` : "";
+  // A name that has been used is cleared. One that was typed meanwhile, for the next writer, stays.
+  const typed = document.getElementById("new-writer");
+  if (added && typed.value.trim() === place.writer) typed.value = "";
+  await refresh({ typed: true });
+  say([`Added ${counted(added, "page")}${layouts}.`, ...problems].join(" "), problems.length > 0);
 }
 
 function queue(files, place) {
@@ -80,13 +90,12 @@ document.addEventListener("click", (event) => {
   askForName();
 });
 
-document.addEventListener("keydown", ({ target, key }) => {
-  if (key === "Enter" && target.id === "new-writer") document.getElementById("add-writer").click();
-});
-
 document.addEventListener("change", ({ target }) => {
   if (target.matches("[type=file]")) queue(named(target.files), placeOf(target));
 });
+
+// The files that are still waiting would be lost.
+addEventListener("beforeunload", (event) => document.getElementById("sending").hidden || event.preventDefault());
 
 document.addEventListener("dragstart", (event) => {
   const tick = event.target.closest?.(".card")?.querySelector("input");

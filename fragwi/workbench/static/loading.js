@@ -25,6 +25,12 @@ export function picture(address) {
   return pictures.get(address);
 }
 
+// As `picture`, and nothing else is begun until it has come.
+export function urgentPicture(address) {
+  busy += AT_ONCE;
+  return picture(address).finally(() => ((busy -= AT_ONCE), next()));
+}
+
 // The nodes of a piece of HTML from the server, or a paragraph that says why there is none.
 export async function piece(address) {
   try {

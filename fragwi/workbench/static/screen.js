@@ -68,8 +68,8 @@ export function send(address, body) {
         location.assign(answer.go);
         return;
       }
-      say(answer.message);
       await refresh();
+      say(answer.message);
     } catch (error) {
       say(error.message, true);
     }
@@ -79,28 +79,34 @@ export function send(address, body) {
 
 document.addEventListener("submit", (event) => {
   const { target: form, submitter } = event;
-  if (form.method !== "post") return;
+  if ((submitter?.formMethod || form.method) !== "post") return;
   event.preventDefault();
+  if (submitter?.dataset.confirm && !confirm(submitter.dataset.confirm)) return;
   const address = submitter?.getAttribute("formaction") ?? form.getAttribute("action");
   send(address, new URLSearchParams(new FormData(form, submitter)));
 });
 
 document.addEventListener("click", (event) => {
+  for (const open of document.querySelectorAll(".ask[open]")) open.open = open.contains(event.target);
   const link = event.target.closest("a[data-stay]");
-  if (!link) return;
+  if (!link || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
   history.replaceState(null, "", link.href);
-  refresh();
+  refresh().catch(() => say(GONE, true));
 });
 
 // A small form that opens under its button.
 document.addEventListener(
   "toggle",
-  ({ target }) => target.matches(".ask[open]") && target.querySelector("[required]").select(),
+  ({ target }) => target.matches(".ask[open]") && target.querySelector("[required]")?.select(),
   true,
 );
 
 document.addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && event.target.dataset.enter) {
+    event.preventDefault();
+    return document.getElementById(event.target.dataset.enter).click();
+  }
   const open = event.target.closest(".ask[open]");
   if (open && event.key === "Escape") {
     open.open = false;

@@ -1,5 +1,5 @@
 // A page that zooms and pans, with one layer over it. Its units are the original page's pixels.
-import { picture } from "./loading.js";
+import { urgentPicture } from "./loading.js";
 import { onScreen } from "./screen.js";
 
 const MOST_ZOOM = 6; // screen pixels to one of the page's
@@ -27,7 +27,7 @@ class Viewer {
     this.ready = this.place(".scan", stage.dataset.keep, "Opening the page…").then((box) => {
       if (!box) return;
       this.box = box;
-      this.fit();
+      this.fit(stage.dataset.start);
       this.listen();
     });
   }
@@ -48,7 +48,7 @@ class Viewer {
     this.status.textContent = address && meanwhile;
     if (!address) return;
     try {
-      const { url, box } = await picture(address);
+      const { url, box } = await urgentPicture(address);
       if (image.dataset.address !== address) return;
       const [x, y, width, height] = box;
       setAttributes(image, { href: url, x, y, width, height, preserveAspectRatio: "none" });
@@ -63,7 +63,9 @@ class Viewer {
     await this.ready;
     if (!this.box || !this.stage.isConnected) return;
     this.stage.dataset.tool = this.tool;
-    this.place(".layer", this.frame.querySelector("[name=show]:checked")?.dataset.layer ?? "", "Working it out…");
+    const shown = this.frame.querySelector("[name=show]:checked");
+    this.place(".layer", shown?.dataset.layer ?? "", "Working it out…");
+    for (const turn of document.querySelectorAll("[data-turn]")) turn.search = `?show=${shown.value}`;
     this.stage.dispatchEvent(new CustomEvent("viewer", { bubbles: true, detail: this }));
   }
 
@@ -71,10 +73,12 @@ class Viewer {
     return 0.97 * Math.min(this.svg.clientWidth / this.box[2], this.svg.clientHeight / this.box[3]);
   }
 
-  fit() {
+  // The "whole" page, or its "width" from the top.
+  fit(part = "whole") {
     const [left, top, width, height] = this.box;
-    this.show(left + width / 2, top + height / 2, this.fitting);
-    this.fitted = true;
+    const scale = part === "width" ? this.svg.clientWidth / width : this.fitting;
+    this.show(left + width / 2, top + Math.min(height, this.svg.clientHeight / scale) / 2, scale);
+    this.fitted = part;
   }
 
   // With (x, y) in the middle.
@@ -107,7 +111,7 @@ class Viewer {
   listen() {
     const { svg } = this;
     new ResizeObserver(() => {
-      if (svg.clientWidth) this.fitted ? this.fit() : this.show(this.x, this.y, this.scale);
+      if (svg.clientWidth) this.fitted ? this.fit(this.fitted) : this.show(this.x, this.y, this.scale);
     }).observe(this.stage);
     svg.addEventListener("wheel", (event) => {
       event.preventDefault();

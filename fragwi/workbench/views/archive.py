@@ -9,7 +9,7 @@ from flask import Blueprint, redirect, render_template, request, url_for
 from fragwi.errors import SettingsError
 from fragwi.workbench import strip
 from fragwi.workbench.archive import Arrangement
-from fragwi.workbench.views.common import Leaf, chosen, desk, done, download
+from fragwi.workbench.views.common import Leaf, chosen, chosen_path, desk, done, download
 
 screens = Blueprint("archive", __name__, url_prefix="/archive")
 _HANDS_AT_ONCE = 12
@@ -38,16 +38,17 @@ def hands() -> str:
 @screens.get("/pages")
 def pages() -> Any:
     """All of them in order, or those of one `hand`."""
-    now, hand = desk.archive.required(), request.args.get("hand")
-    if hand and hand not in now.hands:  # it has been merged or renamed
+    now, hand = desk.archive.arrangement(), request.args.get("hand")
+    if not now or (hand and hand not in now.hands):  # it has been merged, renamed or removed
         return redirect(url_for(".hands"))
     rows = now.hands[hand] if hand else range(len(now.names))
     return _screen("archive_pages.html", now, hand=hand, leaf=Leaf.of(rows, _PAGES_AT_ONCE))
 
 
 @screens.get("/changes")
-def changes() -> str:
-    now = desk.archive.required()
+def changes() -> Any:
+    if (now := desk.archive.arrangement()) is None:
+        return redirect(url_for(".hands"))
     if (along := desk.changes.along(now)) is None:
         return _screen("changes.html", now, along=None)
     leaf = Leaf.of(along.changes, _PAGES_AT_ONCE)
@@ -57,7 +58,7 @@ def changes() -> str:
 @screens.post("/changes")
 def find_changes() -> Any:
     work = partial(desk.changes.find, desk.archive.required())
-    desk.start("archive", "Finding where the hand changes", work)
+    desk.start("changes", "Finding where the hand changes", work)
     return done()
 
 
@@ -69,10 +70,21 @@ def export_changes() -> Any:
 
 @screens.post("/add")
 def add() -> Any:
-    path = Path(request.form["path"])
+    path = chosen_path()
     work = partial(desk.archive.add, path, labels="labels" in request.form)
-    desk.start("archive", f"Adding {path.name or path}", work)
+    desk.start("archive", f"Adding “{path.name or path}”", work)
     return done(go=url_for(".hands"))
+
+
+@screens.post("/remove")
+def remove() -> Any:
+    """The ticked pages, or those that were added from one `path`."""
+    if "path" in request.form:
+        work = partial(desk.archive.remove_added, Path(request.form["path"]))
+    else:
+        work = partial(desk.archive.remove, chosen())
+    desk.start("archive", "Removing pages", work)
+    return done()
 
 
 @screens.post("/forget")
@@ -83,7 +95,8 @@ def forget() -> Any:
 
 @screens.post("/group")
 def group() -> Any:
-    desk.start("archive", "Grouping the pages", desk.archive.group)
+    work = partial(desk.archive.group, strictness=request.form.get("strictness", None, float))
+    desk.start("archive", "Grouping the pages", work)
     return done()
 
 
@@ -98,13 +111,19 @@ def move() -> Any:
 @screens.post("/rename")
 def rename() -> Any:
     desk.check_free("archive")
-    old, before = chosen("hand"), len(desk.archive.required().hands)
-    if "merge" in request.form and len(old) < 2:
-        raise SettingsError("Tick two or more hands to merge.")
-    new = desk.archive.rename(old, request.form.get("name", old[0]))
+    before = len(desk.archive.required().hands)
+    new = desk.archive.rename([request.form["hand"]], request.form["name"])
     merged = len(desk.archive.required().hands) < before
     go = url_for(".pages", hand=new) if "follow" in request.form else None
     return done(f"Merged into {new}." if merged else f"Named {new}.", go)
+
+
+@screens.post("/merge")
+def merge() -> Any:
+    desk.check_free("archive")
+    if len(hands := chosen("hand")) < 2:
+        raise SettingsError("Tick two or more hands to merge.")
+    return done(f"Merged into {desk.archive.merge(hands)}.")
 
 
 @screens.post("/undo")

@@ -1,17 +1,16 @@
 """A case: its pages, its result and its report."""
 
+from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 from flask import Blueprint, jsonify, redirect, render_template, request, send_file, url_for
 
 from fragwi.errors import CaseError, ReadError
-from fragwi.evidence.verbal import verbal_sentence
 from fragwi.reading.files import open_file
 from fragwi.reading.page import PageSource
 from fragwi.workbench import pictures, uploads
-from fragwi.workbench.views.common import chosen, desk, done
+from fragwi.workbench.views.common import chosen, chosen_path, desk, done
 from fragwi.workbench.views.pages import served
 
 screens = Blueprint("case", __name__, url_prefix="/case")
@@ -32,7 +31,7 @@ def upload() -> Any:
     """The body is one file. A layout file is kept beside its page, and is no page itself."""
     file = uploads.keep(desk.folder, request.args["name"], request.stream)
     if file.suffix.lower() == ".xml":
-        return jsonify(added=0, readable=True, layout=True)
+        return jsonify(added=0, stem=file.stem, outcome="layout")
     try:
         open_file(file, file.name)
         pictures.thumbnail(pictures.Place.of(PageSource(file, file.name)))
@@ -41,14 +40,15 @@ def upload() -> Any:
         readable = False
     tray, writer = request.args["tray"], request.args.get("writer", "")
     added = desk.filing.add(file, tray, writer, readable=readable)
-    return jsonify(added=added, readable=readable, layout=False)
+    outcome = "unreadable" if not readable else "added" if added else "repeated"
+    return jsonify(added=added if readable else 0, stem=file.stem, outcome=outcome)
 
 
 @screens.post("/move")
 def move() -> Any:
     tray, writer = request.form["tray"], request.form.get("writer", "")
     desk.filing.move(chosen(), tray, writer)
-    return done(f"Filed under {writer}." if tray == "known" else f"Moved to the {tray} pages.")
+    return done(f"Moved to {writer}." if tray == "known" else f"Moved to the {tray} pages.")
 
 
 @screens.post("/remove")
@@ -87,7 +87,8 @@ def repeat(key: str) -> Any:
 
 @screens.post("/population")
 def population() -> Any:
-    desk.findings.notes.update(population=request.form["path"] and str(Path(request.form["path"])))
+    own = None if "built-in" in request.form else str(chosen_path())
+    desk.findings.notes.update(population=own)
     return done("The population is changed.", url_for(".board"))
 
 
@@ -95,31 +96,44 @@ def population() -> Any:
 def compare() -> Any:
     if obstacle := desk.findings.obstacle():
         raise CaseError(obstacle)
-    desk.start("case", "Comparing the pages", desk.findings.compare)
+    if desk.findings.result() is None:
+        desk.start("case", "Comparing the pages", desk.findings.compare)
     return done(go=url_for(".result"))
 
 
 @screens.get("/result")
 def result() -> str:
-    """One questioned `page`, beside the specimens of one `writer`."""
+    """One `hand` of a questioned `page`, beside a `specimen` of the writer of a `rank`.
+
+    The address names no writer, since the browser's history keeps it.
+    """
     desk.filing.sheets(fresh=True)
     if (found := desk.findings.result()) is None:
         return render_template("no_result.html", step="result")
     results = found["results"]
-    shown = next((each for each in results if each["key"] == request.args.get("page")), results[0])
-    candidates = {each["writer"]: each for each in shown["candidates"]}
-    candidate = candidates.get(request.args.get("writer")) or next(iter(candidates.values()), None)
+    page = next((each for each in results if each["key"] == request.args.get("page")), results[0])
+    hands = [page, *page["other_hands"]]
+    shown = hands[hand := _place("hand", hands)]
+    rank = _place("rank", candidates := shown["candidates"])
+    own = desk.filing.writers().get(candidates[rank]["writer"], []) if candidates else []
+    places = {"hand": hand, "rank": rank, "specimen": _place("specimen", own)}
     return render_template(
-        "result.html", found=found, shown=shown, candidate=candidate, in_words=verbal_sentence
+        "result.html", found=found, page=page, shown=shown, specimens=own, **places
     )
+
+
+def _place(name: str, items: Sequence[object]) -> int:
+    return request.args.get(name, 0, int) % max(len(items), 1)
 
 
 @screens.get("/result/<int:place>/heat")
 def heat(place: int) -> Any:
-    found, writer = desk.findings.identification(desk.workers), request.args["writer"]
-    if place >= len(found) or writer not in (each.writer for each in found[place].candidates):
-        raise CaseError("The result has no such page or writer.")
-    return served(pictures.heat(found[place], found.scoring, writer))
+    found = desk.findings.identification(desk.workers)
+    hands = [found[place], *found[place].other_hands] if place < len(found) else []
+    if not hands or not (own := hands[_place("hand", hands)]).candidates:
+        raise CaseError("The result has no scores for such a page.")
+    writer = own.candidates[_place("rank", own.candidates)].writer
+    return served(pictures.heat(own, found.scoring, writer))
 
 
 @screens.get("/result.json")

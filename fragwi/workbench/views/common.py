@@ -1,13 +1,15 @@
 """What the views share."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, cast
 
 from flask import Response, jsonify, request, url_for
 from werkzeug.local import LocalProxy
 
-from fragwi.errors import SettingsError
+from fragwi.errors import ReadError, SettingsError
 from fragwi.reporting.text import printable
 from fragwi.workbench.desk import Desk
 from fragwi.workbench.gate import DESK
@@ -25,6 +27,20 @@ def chosen(what: str = "page") -> list[str]:
     if not (values := list(dict.fromkeys(request.form.getlist(what)))):
         raise SettingsError(f"Tick a {what} first.")
     return values
+
+
+def typed_path(text: str) -> Path:
+    """Windows puts quotes round a path that is copied."""
+    return (desk.folder.parent / os.path.expanduser(text.strip().strip('"'))).resolve()  # noqa: PTH111
+
+
+def chosen_path() -> Path:
+    """The file that was clicked in the list of a folder, or else what is typed above it."""
+    if not (text := request.form.get("file") or request.form["path"]).strip():
+        raise SettingsError("Choose a folder first.")
+    if not (path := typed_path(text)).exists():
+        raise ReadError(f"{path} does not exist.")
+    return path
 
 
 def download(text: str, name: str) -> Response:

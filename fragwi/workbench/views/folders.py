@@ -10,9 +10,10 @@ from fragwi.errors import ReadError, SettingsError
 from fragwi.reading.folders import is_folder
 from fragwi.reading.formats import PAGE_SUFFIXES, naming_failures
 from fragwi.storage.database import SUFFIX
-from fragwi.workbench.demo import DEMO, start_demo
+from fragwi.workbench.demo import demo_folder, start_demo
 from fragwi.workbench.gate import GATE
-from fragwi.workbench.views.common import Leaf, desk, done
+from fragwi.workbench.uploads import SCANS
+from fragwi.workbench.views.common import Leaf, chosen_path, desk, done, typed_path
 
 screens = Blueprint("folders", __name__)
 _FOLDERS_AT_ONCE = 120
@@ -27,11 +28,20 @@ def home() -> Any:
     return render_template("start.html")
 
 
+@screens.app_template_global()
+def archive_chooser() -> str:
+    """It starts in the folder of work if the user keeps things there, and else beside it."""
+    ours = {SCANS, demo_folder(desk.folder).name}
+    entries = (path for path in desk.folder.iterdir() if path.name not in ours)
+    used = any(is_folder(path) or path.suffix.lower() in PAGE_SUFFIXES for path in entries)
+    return url_for("folders.choose", purpose="archive", path=desk.folder.name if used else None)
+
+
 @screens.post("/demo")
 def demo() -> Any:
     """In a folder of its own, so that no synthetic page gets into a real case."""
     gate = request.environ[GATE]
-    home = gate.open(desk.folder / DEMO)
+    home = gate.open(demo_folder(desk.folder))
     start_demo(gate.desk_at(home))
     return done(go=f"{home}case")
 
@@ -39,8 +49,7 @@ def demo() -> Any:
 @screens.get("/choose/<any(archive, population, work):purpose>")
 def choose(purpose: str) -> str:
     """A browser never tells a path, so the server lists folders' names. It reads no file here."""
-    folder = Path(request.args.get("path") or desk.folder.parent).expanduser()
-    folder, problem, entries = (desk.folder.parent / folder).resolve(), None, []
+    folder, problem, entries = typed_path(request.args.get("path", "")), None, []
     try:
         with naming_failures(str(folder)), os.scandir(folder) as found:
             entries = [folder / each.name for each in found if not each.name.startswith(".")]
@@ -54,7 +63,7 @@ def choose(purpose: str) -> str:
         purpose=purpose,
         folder=folder,
         problem=problem,
-        pages=len(pages),
+        pages=pages,
         leaf=Leaf.of(
             [(path, True) for path in entries if is_folder(path)]
             + [(path, False) for path in entries if path.suffix.lower() in suffixes],
@@ -68,7 +77,7 @@ def open_work() -> Any:
     name = request.form.get("name", "").strip()
     if name and (Path(name).name != name or name == ".."):
         raise SettingsError("Give the new folder a plain name, without slashes.")
-    return done(go=request.environ[GATE].open(Path(request.form["path"]) / name))
+    return done(go=request.environ[GATE].open(chosen_path() / name))
 
 
 @screens.get("/jobs")
@@ -76,7 +85,7 @@ def jobs() -> str:
     return render_template("jobs.html")
 
 
-@screens.post("/jobs/<any(case, archive):area>/cancel")
+@screens.post("/jobs/<any(case, archive, changes):area>/cancel")
 def cancel(area: str) -> Any:
     """Stop the job, or dismiss what it last said."""
     if desk.is_busy(area):

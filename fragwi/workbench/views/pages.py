@@ -31,8 +31,7 @@ def source_of(area: str, key: str) -> PageSource:
 def address_of(view: str, area: str, key: str) -> str:
     """It changes with the page's boxes, so that the browser asks again."""
     source = source_of(area, key)
-    named = view == "outlines" and area == "archive" and desk.archive.required().names
-    version = zlib.crc32(ascii((source.region, source.omit, named)).encode())
+    version = zlib.crc32(ascii((source.region, source.omit)).encode())
     return url_for(f"pages.{view}", area=area, key=key, v=None if view == "whole" else version)
 
 
@@ -86,21 +85,10 @@ def lines(area: str, key: str) -> Response:
 
 @screens.get("/hands")
 def hands(area: str, key: str) -> str:
-    return render_template("page_hands.html", parts=_parts(area, key))
-
-
-@screens.get("/outlines")
-def outlines(area: str, key: str) -> Response:
-    """The parts of each hand, as a layer over the page."""
-    box = pictures.scan(Place.of(source_of(area, key)).whole).box
-    drawing = render_template("outlines.svg", parts=_parts(area, key), box=box)
-    return served(Picture(drawing.encode(), "image/svg+xml", box))
-
-
-def _parts(area: str, key: str) -> parts.PageParts:
     """As they were found along the archive, or else from this page alone."""
     along = area == "archive" and desk.changes.along(desk.archive.required())
-    return (along and along.page(key)) or parts.of_page(Place.of(source_of(area, key)))
+    found = (along and along.page(key)) or parts.of_page(Place.of(source_of(area, key)))
+    return render_template("page_hands.html", parts=found)
 
 
 @screens.get("/facts")
