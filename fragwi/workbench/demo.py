@@ -14,8 +14,8 @@ from fragwi.workbench.notes import Notes
 
 # Each page is drawn as runs of (synthetic writer, lines).
 _CASE = {
-    **{f"known/Writer {'ABC'[w]}/letter-{n}.png": [(w, 10)] for w in range(3) for n in (1, 2)},
-    "questioned/note-1.png": [(0, 8), (2, 3)],
+    **{f"known/Writer {w + 1}/letter-{n}.png": [(w, 10)] for w in range(3) for n in (1, 2)},
+    "questioned/note-1.png": [(0, 5), (2, 3)],
     "questioned/note-2.png": [(1, 6)],
     "questioned/note-3.png": [(4, 8)],
 }

@@ -73,11 +73,13 @@ class Viewer {
     return 0.97 * Math.min(this.svg.clientWidth / this.box[2], this.svg.clientHeight / this.box[3]);
   }
 
-  // The "whole" page, or its "width" from the top.
+  // The "whole" page, or its "width" from the top of the writing that matters.
   fit(part = "whole") {
     const [left, top, width, height] = this.box;
     const scale = part === "width" ? this.svg.clientWidth / width : this.fitting;
-    this.show(left + width / 2, top + Math.min(height, this.svg.clientHeight / scale) / 2, scale);
+    const seen = Math.min(height, this.svg.clientHeight / scale);
+    const skipped = Math.min(Math.max(this.stage.dataset.top - top - seen / 4, 0), height - seen);
+    this.show(left + width / 2, top + skipped + seen / 2, scale);
     this.fitted = part;
   }
 

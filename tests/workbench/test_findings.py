@@ -1,0 +1,70 @@
+import json
+
+import cv2
+import numpy as np
+
+from fragwi.synthetic import draw_page
+
+
+def picture(response):
+    return cv2.imdecode(np.frombuffer(response.data, np.uint8), cv2.IMREAD_COLOR).astype(int)
+
+
+def test_an_empty_case_says_what_to_do_next(bench, scans):
+    assert "Add the questioned page" in bench.post("case/compare")["error"]
+    bench.upload((scans / "questioned/note.png").read_bytes(), "note.png")
+    assert "Add a known writer" in bench.screen("case/result")
+
+
+def test_the_result_is_the_commands_and_is_shown_only_while_it_holds(filed, run_fragwi, open_bench):
+    key, folder = filed.key("note.png"), filed.folder
+    filed.post(f"case/page/{key}/boxes", omit="0,0,400,200")
+    filed.post("case/compare")
+    words = "identify", folder / "questioned.csv", "--known", folder / "known.csv"
+    printed = json.loads(run_fragwi(*words, "--format", "json").stdout)
+    assert filed.get("case/result.json").json["results"] == printed["results"]
+
+    again = open_bench(folder)
+    assert "The evidence supports ann as the writer." in again.screen("case/result")
+    again.post(f"case/page/{key}/boxes")
+    assert "The case has changed" in again.screen("case/result")
+    assert again.get("case/result.json").status_code == 302
+    again.post("case/undo")
+    assert "supports ann" in again.screen("case/result")
+    for changed in ("questioned/note.xml", "known/bob/b.png"):
+        file = folder / changed
+        file.write_bytes(file.read_bytes() if file.exists() else b"<notes/>")
+        assert "The case has changed" in again.screen("case/result")
+        (folder / "questioned/note.xml").unlink(missing_ok=True)
+
+
+def test_a_second_hand_has_its_own_result_and_heat_map(filed):
+    upper, lower = draw_page(0, 3, lines=6), draw_page(1, 3, lines=3)
+    cv2.imwrite(filed.folder / "questioned/note.png", np.vstack([upper, lower]))
+    filed.post("case/compare")
+    assert "supports ann as the writer of the main part" in filed.screen("case/result")
+    assert "supports bob as the writer of this part" in filed.screen("case/result", hand=1)
+    for hand in (0, 1):
+        heat = picture(filed.get("case/result/0/heat", hand=hand))
+        blue_rows = np.nonzero(heat[..., 0] - heat[..., 2] > 60)[0]
+        assert set(blue_rows > len(upper)) == {bool(hand)}
+    hands = filed.screen(f"case/page/{filed.key('note.png')}/hands")
+    assert "Hand A, lines 1 to 6" in hands and "Hand B, lines 7 to 9" in hands
+
+
+def test_the_ink_lies_on_the_writing_that_is_used(filed, scans):
+    key = filed.key("note.png")
+    filed.post(f"case/page/{key}/boxes", use="100,50,1200,600", omit="100,50,600,600")
+    response = filed.get(f"case/page/{key}/ink")
+    assert response.headers["X-Box"] == "100.0 50.0 1200.0 600.0"
+    kept = picture(response)[..., 2] < 120
+    dark = cv2.imread(scans / "questioned/note.png", 0)[50:650, 100:1300] < 150
+    assert not kept[:, :590].any()
+    assert (kept & dark)[:, 600:].sum() > 0.9 * dark[:, 600:].sum()
+
+
+def test_a_file_of_the_users_is_not_replaced_by_a_result(filed):
+    (filed.folder / "result.json").write_text("mine")
+    filed.post("case/compare")
+    assert "Comparing the pages did not finish. result.json" in filed.screen("jobs")
+    assert (filed.folder / "result.json").read_text() == "mine"
