@@ -10,7 +10,9 @@ import numpy as np
 
 from fragwi.backends.protocol import Backend, Encoding, Model, Writing, ready_model
 from fragwi.errors import CaseError, ReadError
+from fragwi.features.edges import POINTS_TO_A_LETTER, Edges
 from fragwi.geometry.ink import Step
+from fragwi.matching.overlay import tracing
 from fragwi.parallel import ALL_CORES, Workers
 from fragwi.reading import read_page
 from fragwi.reading.page import LeftOut, PageRecord, PageSource
@@ -18,13 +20,17 @@ from fragwi.reading.page import LeftOut, PageRecord, PageSource
 
 @dataclass(frozen=True, eq=False)
 class ProcessedPage:
-    """A page that was read. It has neither writing nor an encoding if it is `unsuitable`."""
+    """A page that was read. It has neither writing nor an encoding if it is `unsuitable`.
+
+    A `tracing` of its strokes may outlast the writing, to recognise copies by.
+    """
 
     record: PageRecord
     steps: tuple[Step, ...]
     unsuitable: str | None
     writing: Writing | None = None
     encoding: Encoding | None = None
+    tracing: Edges | None = None
 
 
 Processed = ProcessedPage | LeftOut
@@ -51,6 +57,14 @@ def encode_page(
     encoding = model.encode(page.writing)
     writing, steps = page.writing if keep_writing else None, page.writing.steps + encoding.steps
     return replace(page, steps=steps, writing=writing, encoding=encoding)
+
+
+def tracing_of(writing: Writing | None) -> Edges | None:
+    """None unless the writing has kept the edges of all its strokes."""
+    edges = writing and (getattr(writing, "whole", None) or writing).edges
+    if not writing or not edges or len(edges) < int(writing.amount * POINTS_TO_A_LETTER):
+        return None
+    return tracing(edges)
 
 
 def map_pages(

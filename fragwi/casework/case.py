@@ -2,17 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
+from typing import cast
 
 import numpy as np
 
-from fragwi.backends.pipeline import ProcessedPage
+from fragwi.backends.pipeline import ProcessedPage, tracing_of
 from fragwi.backends.protocol import CharacterScorer, Encoding, Encodings, Scorer
+from fragwi.casework.checks import Checks
 from fragwi.casework.results import Candidate, ExaminedPage, Result, Scoring
 from fragwi.evidence.findings import Basis
 from fragwi.evidence.scripts import FOREIGN_PAGE, FOREIGN_PAIR
 from fragwi.evidence.weighing import Weigher
+from fragwi.features.edges import Edges
 from fragwi.gallery.calibrating import shapes_of
 from fragwi.gallery.enrolled import EnrolledPages
 from fragwi.gallery.searching import best_places
@@ -40,6 +43,8 @@ class Asked:
         The raw score for each known writer; the standard score for those, and then for any foils.
     others
         The page's further hands, not yet scored.
+    tracing
+        Its strokes, if the method found them and the case will be checked.
     """
 
     examined: ExaminedPage
@@ -48,6 +53,7 @@ class Asked:
     scores: np.ndarray | None = None
     standard: np.ndarray | None = None
     others: tuple["Asked", ...] = ()
+    tracing: Edges | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +82,11 @@ class Case:
     def basis(self) -> Basis | None:
         return self.weigher.basis if self.weigher else None
 
+    @cached_property
+    def checks(self) -> Checks:
+        """Only a case with a `weigher` has any."""
+        return Checks(self.known, self._rows, cast(Weigher, self.weigher), self.background)
+
     def scoring(self, specimens: Sequence[ExaminedPage]) -> Scoring:
         known = self.known
         return Scoring(
@@ -87,7 +98,8 @@ class Case:
         strangeness = 0.0
         if self.weigher and (repertoire := self.weigher.calibration.repertoire) and page.writing:
             strangeness = repertoire.strangeness(shapes_of(page.writing, source))
-        return Asked(ExaminedPage.of(page, source), page.encoding, strangeness)
+        tracing = tracing_of(page.writing) if self.weigher else None
+        return Asked(ExaminedPage.of(page, source), page.encoding, strangeness, tracing=tracing)
 
     def scored(self, pages: Iterator[Asked]) -> Iterator[Asked]:
         size = _BATCH if len(self.scorer.writers) < _MANY_WRITERS else 1
@@ -112,8 +124,9 @@ class Case:
             np.average(np.array(values), 0, amounts) if len(used) > 1 else np.array(values[0])
             for values in ([p.scores for p in used], [p.standard for p in used], amounts)
         )
-        best = best_places(scores, top)
-        best = best[np.isfinite(scores[best])]
+        order = best_places(scores, max(top, 2))
+        order = order[np.isfinite(scores[order])]
+        best = order[:top]
         encodings = [page.encoding for page in pages if page.encoding]
         candidates = self._candidates(scores, best, encodings)
         copies = self._copies(
@@ -124,31 +137,50 @@ class Case:
         fit = self.weigher.fit(Encodings.stack(encodings), best[0]) if self.weigher else None
         if fit and fit.grade == "outside":
             obstacle = obstacle or fit.cause
-        if self.weigher and not obstacle:
-            ratios, capped = self.weigher.ratios(standard, float(amount))
-            outcome, reason = self.weigher.outcome(standard, ratios, best[0], float(amount))
-            distributions = self.weigher.distributions(best[0], float(amount))
-            if fit and fit.cause:
-                reason += f" The likeness was discounted, since {fit.cause}."
-            candidates = [
-                replace(
-                    each,
-                    standard_score=float(standard[at]),
-                    log10_lr=float(ratios[at]),
-                    capped=bool(capped[at]),
-                )
-                if np.isfinite(standard[at])
-                else each
-                for each, at in zip(candidates, best, strict=True)
-            ]
-        else:
-            outcome, distributions = "uncalibrated", None
-            reason = f"{_NO_WEIGHT} {obstacle[:1].upper()}{obstacle[1:]}."
         missing = tuple(self.scorer.writers[place] for place in np.flatnonzero(np.isnan(scores)))
+        reason = f"{_NO_WEIGHT} {obstacle[:1].upper()}{obstacle[1:]}."
+        result = Result(
+            examined, "uncalibrated", reason, tuple(candidates), copies, None, missing, fit
+        )
+        if self.weigher and not obstacle:
+            writers = [self.scorer.writers[place] for place in order[:2]]
+            findings = self.checks.of(
+                [(p.examined, p.encoding, p.tracing) for p in used if p.encoding], writers
+            )
+            weigh = partial(self._weighed, result, best, float(amount))
+            result = findings.applied(result, weigh, standard)
         if missing:
-            reason += f" Of the known writers, {len(missing)} could not be compared with this page."
-        found = tuple(candidates), copies, distributions, missing, fit
-        return Result(examined, outcome, reason, *found)
+            rest = f"Of the known writers, {len(missing)} could not be compared with this page."
+            result = replace(result, reason=f"{result.reason} {rest}")
+        return result
+
+    def _weighed(
+        self, ranked: Result, best: np.ndarray, amount: float, standard: np.ndarray
+    ) -> Result:
+        """With an outcome and ratios. `best` holds the places of its candidates."""
+        weigher = cast(Weigher, self.weigher)
+        ratios, capped = weigher.ratios(standard, amount)
+        outcome, reason = weigher.outcome(standard, ratios, best[0], amount)
+        reason += ranked.fit.remark if ranked.fit else ""
+        candidates = tuple(
+            replace(
+                each,
+                standard_score=float(standard[at]),
+                log10_lr=float(ratios[at]),
+                capped=bool(capped[at]),
+            )
+            if np.isfinite(standard[at])
+            else each
+            for each, at in zip(ranked.candidates, best, strict=True)
+        )
+        distributions = weigher.distributions(best[0], amount)
+        return replace(
+            ranked,
+            outcome=outcome,
+            reason=reason,
+            candidates=candidates,
+            distributions=distributions,
+        )
 
     def _scores(self, pages: list[Encoding], size: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         # Always a full batch: a product of another size would round differently, and so make a

@@ -9,8 +9,9 @@ from fragwi.backends.presets import make_backend
 from fragwi.backends.protocol import Model, ready_model
 from fragwi.casework.opening import open_case, open_population
 from fragwi.casework.other_hands import examine_hands, weigh_others, with_others
+from fragwi.casework.pooling import group_pages, overall, weigh_pair
 from fragwi.casework.provenance import Provenance, request_for
-from fragwi.casework.results import Comparison, ExaminedPage, Group
+from fragwi.casework.results import Comparison, ExaminedPage
 from fragwi.errors import CaseError, ReadError, SettingsError
 from fragwi.gallery.gallery import Gallery, Known
 from fragwi.gallery.questioning import notes_on, question
@@ -20,12 +21,6 @@ from fragwi.reading import Listing, Pages
 from fragwi.reading.options import ListingOptions
 from fragwi.reading.page import PageSource
 from fragwi.reading.regions import Regions, largely_same, parse_regions
-
-_REASONS = {
-    "candidate": "The two sides are more alike than different writers are by chance.",
-    "none": "The two sides are further apart than one writer's pages usually are.",
-    "inconclusive": "The findings are too weak to decide between one writer and two.",
-}
 
 
 def compare(
@@ -40,6 +35,8 @@ def compare(
     **method: Any,
 ) -> Comparison:
     """Weigh whether two sides, each of one or more pages, are in the same hand.
+
+    Each questioned page gets a result of its own, and only those in one hand are pooled.
 
     Parameters
     ----------
@@ -101,26 +98,25 @@ def compare(
     with serial_blas():
         pages = list(case.scored(examine_hands(case, *page) for page in read_a))
         specimens = [case.examine(page.main, source) for page, source in read_b]
-        alone = tuple(
-            with_others(case.result([page], 1, specimens), weigh_others(case, page, 1, specimens))
-            for page in pages
-        )
-        found = case.result(pages, 1, specimens)
-    if not found.candidates:
+        mains_alone = [weigh_pair(case, [page], specimens) for page in pages]
+        groups = group_pages(case, pages, mains_alone, specimens)
+        others = [weigh_others(case, page, 1, specimens) for page in pages]
+    if not groups:
         return answer("unsuitable", "The two sides have too little in common.", None, basis=None)
-    by_record = {page.record: page for page in b}
+    found, by_record = overall(groups), {page.record: page for page in b}
     of_main_hands = answer(
         found.outcome,
-        _REASONS.get(found.outcome, found.reason),
-        found.candidates[0],
+        found.reason,
+        found.candidates[0] if found.candidates else None,
         basis=case.basis,
         scoring=case.scoring([by_record[record] for record in known.records]),
         distributions=found.distributions,
         fit=found.fit,
-        pages=alone,
-        groups=(Group(tuple(at for at, page in enumerate(alone) if page.candidates), found),),
+        pages=tuple(map(with_others, mains_alone, others)),
+        groups=groups,
+        cautions=found.cautions,
     )
-    return with_others(of_main_hands, [other for page in alone for other in page.other_hands])
+    return with_others(of_main_hands, [other for page in others for other in page])
 
 
 def _list_side(pages: Pages, side: str, options: ListingOptions) -> Listing:

@@ -68,9 +68,12 @@ def _by_place(entries: list[dict[str, Any]]) -> dict[tuple[str, int, int], dict[
 def result_changes(old: Mapping[str, Any], new: Mapping[str, Any]) -> Iterator[str]:
     if "results" not in new:
         yield from _figure_changes("The comparison", old, new)
-        return
+        # A single page's result is the comparison's, and 0.1.0 recorded none.
+        if len(old.get("pages", ())) < 2:
+            return
+    key = "results" if "results" in new else "pages"
     before, after = (
-        _by_place([result | {"path": result["questioned"]} for result in side["results"]])
+        _by_place([result | {"path": result["questioned"]} for result in side[key]])
         for side in (old, new)
     )
     for place in before | after:
@@ -90,6 +93,9 @@ def _figure_changes(title: str, old: Mapping[str, Any], new: Mapping[str, Any]) 
         for key in ("outcome", "writer", "score", "standard_score", "log10_lr", "capped")
         if not _equal(old.get(key), new.get(key))
     ]
+    was, now = ([caution["kind"] for caution in side.get("cautions", ())] for side in (old, new))
+    if "cautions" in old and was != now:
+        changes.append(f"the cautions were {was} and are {now}")
     if changes:
         yield f"{title}: {'; '.join(changes)}."
 

@@ -18,7 +18,16 @@ from fragwi.hands.pages import DividedPage
 from fragwi.hands.passages import Passage, line_numbers
 from fragwi.reading.page import LeftOut, PageRecord, PageSource
 
-_OF_A_HAND = ("questioned", "page", "amount", "outcome", "reason", "sentence", "candidates")
+_OF_A_HAND = (
+    "questioned",
+    "page",
+    "amount",
+    "outcome",
+    "reason",
+    "sentence",
+    "cautions",
+    "candidates",
+)
 
 
 def polygon_list(polygon: np.ndarray) -> list[list[int]]:
@@ -58,7 +67,13 @@ class Candidate:
     @property
     def sentence(self) -> str | None:
         """The ratio on the verbal scale. It does not name the writer."""
-        return None if self.log10_lr is None else verbal_sentence(self.log10_lr, self.capped)
+        return self.sentence_for("candidate")
+
+    def sentence_for(self, outcome: Outcome) -> str | None:
+        """In words that agree with the `outcome`: where that is open, they claim no support."""
+        if self.log10_lr is None:
+            return None
+        return verbal_sentence(self.log10_lr, self.capped, decides=outcome != "inconclusive")
 
     def to_dict(self) -> dict[str, Any]:
         values = asdict(self)
@@ -123,9 +138,9 @@ class Caution:
     sentence
         In plain words that name no writer and no file. Show the `pages` after it.
     pages
-        The specimens that it is about, or for "several_hands" the questioned pages.
+        The specimens that it is about, or for "several_hands" the first page of each group.
     decisive
-        Whether it changed the outcome. The sentence is then the result's `reason` too.
+        Whether it settled the outcome. The result's `reason` then begins with the sentence.
     places
         Polygons of (x, y) round the words that it is about, on the questioned page.
     """
@@ -159,7 +174,7 @@ class Result:
     candidates
         Best first. Empty if the page is unsuitable.
     also_specimen
-        The specimens that are this very page.
+        The specimens that are this very page, or a copy of its writing.
     distributions
         What the first candidate's standard score was judged against.
     not_compared
@@ -183,17 +198,13 @@ class Result:
     not_compared: tuple[str, ...] = ()
     fit: Fit | None = None
     cautions: tuple[Caution, ...] = ()
+    other_hands: tuple["Result", ...] = ()
+    main_outcome: Outcome | None = None
 
     @property
     def sentence(self) -> str | None:
         """The first candidate's ratio in words that agree with the outcome, if there is one."""
-        first = self.candidates[0] if self.candidates else None
-        if first is None or first.log10_lr is None:
-            return None
-        return verbal_sentence(first.log10_lr, first.capped, decides=self.outcome != "inconclusive")
-
-    other_hands: tuple["Result", ...] = ()
-    main_outcome: Outcome | None = None
+        return self.candidates[0].sentence_for(self.outcome) if self.candidates else None
 
     @property
     def questioned(self) -> str:
@@ -327,7 +338,7 @@ class Comparison:
     candidate
         The score and the ratio: side B as a writer named "B". None if a side is unsuitable.
         For several pages in one hand, the score is the mean of theirs, weighted by amount.
-        None too if side A is in several hands: see `pages` and `groups`.
+        With several `groups` it is the weakest's, or None if their outcomes differ.
     first, second
         The pages of the two sides, unsuitable ones included.
     pages
@@ -370,7 +381,7 @@ class Comparison:
     @property
     def sentence(self) -> str:
         """The ratio on the verbal scale, or why there is none."""
-        return (len(self.groups) == 1 and self.groups[0].result.sentence) or self.reason
+        return (self.candidate and self.candidate.sentence_for(self.outcome)) or self.reason
 
     def to_dict(self) -> dict[str, Any]:
         """What ``fragwi compare --format json`` prints."""

@@ -1,5 +1,6 @@
 """What `identify` and `compare` share: the population, the report and remarks on the pages."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial, wraps
 from pathlib import Path
@@ -11,7 +12,7 @@ from fragwi.cli.options import Command
 from fragwi.cli.output import say, workers_with_progress
 
 if TYPE_CHECKING:
-    from fragwi.casework.results import Candidate, Comparison, Identification, Result
+    from fragwi.casework.results import Candidate, Caution, Comparison, Identification, Result
 
 
 reference_option = click.option(
@@ -115,12 +116,33 @@ def other_hand_text(other: "Result") -> str:
     return text
 
 
+def caution_lines(cautions: Sequence["Caution"], *, with_reason: bool = False) -> list[str]:
+    """A decisive one's sentence is the reason for the outcome, and is left out unless wanted."""
+    from fragwi.reading.page import page_name
+
+    lines = []
+    for caution in sorted(cautions, key=lambda caution: not caution.decisive):
+        if with_reason or not caution.decisive:
+            lines.append(f"  Caution: {caution.sentence}")
+        if caution.kind != "several_hands":
+            lines += [f"    Specimen: {page_name(page)}" for page in caution.pages]
+    return lines
+
+
+def caution_cell(cautions: Sequence["Caution"]) -> str:
+    """For CSV: each kind, and the pages that it is about."""
+    from fragwi.reading.page import page_name
+
+    return "; ".join(f"{c.kind}: {' | '.join(map(page_name, c.pages))}" for c in cautions)
+
+
 def say_notes(result: "Identification | Comparison") -> None:
     """Name the population, pass on the notes, and say how many pages a layout file limited."""
     if basis := result.basis:
         say(f"Weighed against the {basis.source}: {basis.pages} pages by {basis.writers} writers.")
     for note in result.notes:
         say(note)
-    records = [record for part in result.provenance.inputs.values() for record in part]
+    inputs = result.provenance.inputs
+    records = [record for part in ("questioned", "specimens") for record in inputs.get(part, ())]
     if limited := sum(record.layout is not None for record in records):
         say(f"Layout files limited {limited} of {len(records)} pages to their text.")

@@ -7,6 +7,8 @@ import click
 from fragwi.cli import options
 from fragwi.cli.casework import (
     Report,
+    caution_cell,
+    caution_lines,
     other_hand_text,
     ratio_text,
     reference_option,
@@ -29,7 +31,7 @@ if TYPE_CHECKING:
 
 _CSV_HEADER = (
     *("questioned", "page", "outcome", "rank", "writer", "score", "log10_lr", "capped"),
-    *("also_specimen", "not_compared", "region", "layout", "reason", "other_hands"),
+    *("also_specimen", "not_compared", "region", "layout", "reason", "other_hands", "cautions"),
 )
 
 
@@ -107,8 +109,9 @@ def _csv_rows(result: "Result") -> list[tuple]:
     region = record.region and ",".join(map(str, record.region))
     details = copies, "; ".join(result.not_compared), region, record.layout, result.reason
     others = "; ".join(map(other_hand_text, result.other_hands))
+    cautions = caution_cell(result.cautions)
     return [
-        (result.questioned, result.page, result.outcome, *place, *details, others)
+        (result.questioned, result.page, result.outcome, *place, *details, others, cautions)
         for place in places or [(None,) * 5]
     ]
 
@@ -118,7 +121,9 @@ def _print_result(result: "Result") -> None:
 
     record = result.examined.record
     lines = [f"{page_name(record)}: {result.outcome}", f"  {result.reason}"]
-    lines += [f"  This page is also the specimen {page_name(c)}." for c in result.also_specimen]
+    lines += caution_lines(result.cautions) or [
+        f"  This page is also the specimen {page_name(copy)}." for copy in result.also_specimen
+    ]
     if result.not_compared:
         lines.append(f"  Not compared: {', '.join(result.not_compared)}")
     if record.region:
@@ -135,7 +140,9 @@ def _print_result(result: "Result") -> None:
         ]
         print_table(("rank", "writer", "score", "log10 LR")[:columns], rows)
         if result.outcome == "candidate":
-            click.echo(f"  {result.candidates[0].sentence}")
+            click.echo(f"  {result.sentence}")
     for other in result.other_hands:
         click.echo(printable(f"  Another hand, in {other_hand_text(other)}"))
+        for line in caution_lines(other.cautions, with_reason=True):
+            click.echo(printable(f"  {line}"))
     click.echo()

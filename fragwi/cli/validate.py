@@ -31,18 +31,21 @@ def validate(
     The figures are cross-validated by writer, for a page, a line and a few words.
     """
     from fragwi.casework.population import validate_population
+    from fragwi.evidence.validation import MEANINGS
     from fragwi.reporting.figures import save_figure
 
     with workers_with_progress(jobs) as workers:
         found = validate_population(population, workers=workers, **reading, **method)
     rows = [performance.to_dict() for performance in found]
     if output_format == "json":
-        print_json({"population": population, "results": rows})
+        print_json({"population": population, "results": rows, "meanings": MEANINGS})
     elif output_format == "csv":
         print_csv(list(rows[0]), [list(row.values()) for row in rows])
     else:
         header, *figures = ([name, *(row[name] for row in rows)] for name in rows[0])
         print_table(header, figures)
+        click.echo("\n" + "\n".join(f"{name}: {meaning}" for name, meaning in MEANINGS.items()))
+        click.echo("\n" + "\n".join(performance.sentence for performance in found))
     if plot:
         from fragwi.reporting.tippett import tippett_figure
 

@@ -87,6 +87,13 @@ class AgreementScale:
             shift = np.maximum(shift, (others + self._among) / 2)
         return scores, (agreement - _TAIL_SHARE * shift) / _spreads(agreement)
 
+    def among(self, pages: Encodings) -> np.ndarray:
+        """[n, n] the standard scores of any pages against each other, with no rivals."""
+        metric, shifts = self._ridge.metric, self.shifts(pages).max(axis=1)
+        signal = signal_left(pages.noise, metric.lengths(pages.vectors) ** 2)
+        vectors = metric.embed(pages.vectors) / np.sqrt(signal)[:, None]
+        return (vectors @ vectors.T - _TAIL_SHARE * np.sqrt(np.outer(shifts, shifts))) / SPREAD
+
     def _likeness_to_the_others(self) -> np.ndarray:
         """Each writer's mean agreement with the other known writers."""
         ridge, roots = self._ridge, np.sqrt(self._signal)

@@ -41,6 +41,11 @@ class Fit:
     shift: float
     cause: str = ""
 
+    @property
+    def remark(self) -> str:
+        """To follow the reason for an outcome: a space and a sentence, or nothing."""
+        return self.cause and f" The likeness was discounted, since {self.cause}."
+
 
 @dataclass(frozen=True, eq=False)
 class Distributions:

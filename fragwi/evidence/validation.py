@@ -12,6 +12,20 @@ from fragwi.metrics.verification import equal_error_rate
 
 _TEXTS = {"page": WHOLE, "line": LINE, "words": FEW_WORDS}
 
+MEANINGS = {
+    "amount": "The questioned writing was typically this long, roughly in letters.",
+    "cllr": "The ratios cost this much: perfect ones would cost 0, and useless ones 1 or more.",
+    "cllr_min": "The best calibration of the same scores would still cost this much.",
+    "eer": "At the threshold where both kinds of error are as common, this share of pairs is wrong.",
+    "misleading_same": "This share of the pairs by one writer got a ratio that points to two.",
+    "misleading_different": "This share of the pairs by two writers got a ratio that points to one.",
+    "same_pairs": "This many pairs by one writer were tested.",
+    "different_pairs": "This many pairs by two writers were tested.",
+    "lowest_log10_lr": "No ratio spoke more strongly against one writer: -2 means 100 to 1.",
+    "highest_log10_lr": "No ratio spoke more strongly for one writer: 2 means 100 to 1.",
+}
+"""A plain sentence for each figure of `Performance.to_dict`."""
+
 
 @dataclass(frozen=True, eq=False)
 class Performance:
@@ -42,6 +56,22 @@ class Performance:
         both = same, different
         costs = cllr(*both), minimum_cllr(*both), equal_error_rate(*both)
         return cls(text, amount, *costs, *misleading_rates(*both), *both)
+
+    @property
+    def sentence(self) -> str:
+        """How often the ratios point the wrong way, in plain words."""
+        text = {"page": "a page", "line": "a line", "words": "a few words"}[self.text]
+        same, different = (
+            f"{round(rate * len(ratios)):,} of {len(ratios):,}"
+            for rate, ratios in (
+                (self.misleading_same, self.same),
+                (self.misleading_different, self.different),
+            )
+        )
+        return (
+            f"With {text}, the ratio pointed away from the true writer in {same} tests, "
+            f"and towards a stranger in {different}."
+        )
 
     def to_dict(self) -> dict[str, Any]:
         ratios = np.concatenate([self.same, self.different])

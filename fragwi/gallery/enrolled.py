@@ -13,6 +13,7 @@ from fragwi.backends.protocol import Encodings, Model, Writing, gives_traits
 from fragwi.errors import GalleryError
 from fragwi.evidence.findings import Basis
 from fragwi.evidence.population_weighing import built_in_calibration
+from fragwi.features.edges import Edges
 from fragwi.gallery.sources import encode_again, extract_again
 from fragwi.parallel import ALL_CORES, Workers
 from fragwi.reading.page import LeftOut, PageRecord, PageSource
@@ -42,6 +43,8 @@ class EnrolledPages(Remembering):
         That of the method when it encoded the pages.
     made_from
         The paths from which `Gallery.from_pages` makes it again with no options but the method.
+    tracings
+        The strokes of those pages, by row, that have just been read. They are never saved.
     """
 
     model: Model
@@ -56,6 +59,7 @@ class EnrolledPages(Remembering):
     notes: tuple[str, ...] = ()
     revision: int = 1
     made_from: str | list[str] | None = None
+    tracings: dict[int, Edges] = field(default_factory=dict)
     _writings: dict[int, Writing] = field(default_factory=dict)
 
     def __len__(self) -> int:

@@ -33,6 +33,9 @@ if TYPE_CHECKING:
 
 Known: TypeAlias = "Gallery | Pages"
 
+# About 120 MB. Other specimens are read again when a case needs their strokes.
+_MOST_TRACED, _MOST_TRACED_POINTS = 1500, 10_000_000
+
 
 class Gallery(EnrolledPages):
     """Pages, labelled or not, encoded by one model. `EnrolledPages` lists the attributes."""
@@ -108,11 +111,13 @@ class Gallery(EnrolledPages):
     ) -> Self:
         """As `from_pages`, given for each source its page as far as it has been worked on."""
         read = []
-        with closing(encode_for_gallery(model, pages, workers)) as encoded:
+        traced, room = len(pages) <= _MOST_TRACED, _MOST_TRACED_POINTS
+        with closing(encode_for_gallery(model, pages, workers, traced=traced)) as encoded:
             for page in encoded:
                 if isinstance(page, LeftOut):
                     raise ReadError(page.reason)
-                read.append(page)
+                room -= len(page.tracing or ())
+                read.append(page if room >= 0 else replace(page, tracing=None))
         places, skipped = _sort_out(read)
         return cls(
             model,
@@ -122,6 +127,7 @@ class Gallery(EnrolledPages):
             tuple(read[place].record.fingerprint for place in places),
             skipped,
             revision=model.backend.revision,
+            tracings={row: own for row, at in enumerate(places) if (own := read[at].tracing)},
             _writings={
                 row: given.writing
                 for row, place in enumerate(places)

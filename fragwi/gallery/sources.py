@@ -7,7 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from fragwi.backends.pipeline import Processed, ProcessedPage, encode_page, extract_page, map_pages
+from fragwi.backends.pipeline import (
+    Processed,
+    ProcessedPage,
+    encode_page,
+    extract_page,
+    map_pages,
+    tracing_of,
+)
 from fragwi.backends.protocol import Backend, Model, Traits, ready_model
 from fragwi.errors import GalleryError
 from fragwi.hands.pages import read_hands
@@ -30,10 +37,10 @@ class SourcesError(GalleryError):
 
 
 def encode_for_gallery(
-    model: Model, pages: Sequence[PageSource | Processed], workers: Workers
+    model: Model, pages: Sequence[PageSource | Processed], workers: Workers, *, traced: bool = False
 ) -> Generator[Processed, None, None]:
     """One result for each page, in order, with its blocks rounded as a file stores them."""
-    return map_pages(partial(_encode_rounded, model), pages, workers, "Encoding pages")
+    return map_pages(partial(_encode_rounded, model, traced), pages, workers, "Encoding pages")
 
 
 def extractor(backend: Backend) -> Callable[[PageSource], Processed]:
@@ -55,8 +62,12 @@ def _main_hand(model: Model, source: PageSource) -> Processed:
     return divided if isinstance(divided, LeftOut) else divided.main_alone
 
 
-def _encode_rounded(model: Model, page: PageSource | Processed) -> Processed:
-    page = _main_hand(model, page) if isinstance(page, PageSource) else encode_page(model, page)
+def _encode_rounded(model: Model, traced: bool, page: PageSource | Processed) -> Processed:
+    page = (
+        _main_hand(model, page)
+        if isinstance(page, PageSource)
+        else encode_page(model, page, keep_writing=traced)
+    )
     if not isinstance(page, ProcessedPage) or page.encoding is None:
         return page
     if not np.abs(page.encoding.blocks).max() <= np.finfo(STORED_TYPE).max:
@@ -65,7 +76,8 @@ def _encode_rounded(model: Model, page: PageSource | Processed) -> Processed:
     traits = page.encoding.traits
     traits = traits and Traits(*np.array(traits, STORED_TYPE).tolist())
     rounded = replace(page.encoding, blocks=blocks, traits=traits)
-    return replace(page, writing=None, encoding=rounded)
+    tracing = tracing_of(page.writing) if traced else None
+    return replace(page, writing=None, encoding=rounded, tracing=tracing)
 
 
 def file_hashes(sources: Sequence[PageSource], workers: Workers) -> list[str | None]:

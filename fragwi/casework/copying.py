@@ -1,0 +1,167 @@
+"""What else than one writer explains a likeness: a copy, pasted words, imitation or one text."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import numpy as np
+
+from fragwi.backends.protocol import Encoding, Encodings
+from fragwi.casework.results import Caution, ExaminedPage
+from fragwi.cleaning.clean import find_ink
+from fragwi.errors import ReadError
+from fragwi.evidence.agreement import agreements
+from fragwi.features.edges import Edges, find_edges
+from fragwi.gallery.enrolled import EnrolledPages
+from fragwi.matching.overlay import Overlay, overlay, tracing
+from fragwi.reading import read_page
+from fragwi.reading.page import PageRecord, PageSource
+from fragwi.storage.rows import NOT_KEPT
+
+_KEPT = 64
+# Shares of the writing. A copied one raises the standard score by up to so much.
+_MOSTLY, _MUCH, _SCORE_OF_A_COPY = 0.5, 0.25, 20.0
+_IMITABLE_LETTERS, _REPEATING = 35, 0.25
+_MAYBE_IN_ORDER, _IN_ORDER = 2.7, 3.1
+# One text raises strangers' highest scores by this, over the letters of the longer side. What
+# whole pages gain is within the margin of the calibration.
+_SCORE_OF_ONE_TEXT, _MARGIN = 55.0, 0.35
+_TOO_CLOSE = 1.3
+
+_COPY = (
+    "The questioned writing coincides with a specimen stroke for stroke, so it is a copy, a scan "
+    "or a tracing of the same writing. Their likeness is no evidence of who made this page."
+)
+_PASTED = (
+    "Some words coincide with a specimen stroke for stroke, as words do that are pasted, traced, "
+    "stamped or printed. They are no evidence of who wrote this page"
+)
+_IMITATION = (
+    "The questioned writing is short and repeats word shapes of the specimens, as a signature "
+    "does. An imitation would be as alike, and cannot be ruled out, so nobody is named."
+)
+_SAME_WORDS = (
+    "The questioned writing seems to repeat the words of a specimen, which makes any two hands "
+    "look more alike. That was allowed for."
+)
+_SAME_SHAPES = (
+    "Much of the questioned writing repeats words of a specimen in like shapes. Unless the "
+    "specimen was requested with this text, examine the page for tracing and imitation."
+)
+_UNCHECKED = (
+    "The images of some specimens are missing or have changed, so copied, pasted, traced and "
+    "repeated words could not be looked for."
+)
+_MAYBE_A_COPY = (
+    f"{_UNCHECKED} The likeness is as close as a copy's, so nobody is named without them."
+)
+_MAYBE_IMITATION = (
+    f"{_UNCHECKED} Both sides are as short as a signature, so nobody is named without them."
+)
+
+
+@dataclass(frozen=True)
+class Likeness:
+    """The `cautions`, gravest first, and how much of the standard score they explain."""
+
+    cautions: tuple[Caution, ...]
+    discount: float
+
+
+class Tracings:
+    """The strokes of a case's pages, read again where they are not at hand. None if that fails."""
+
+    def __init__(self, known: EnrolledPages) -> None:
+        self._known, self._again = known, lru_cache(_KEPT)(self._read_specimen)
+
+    def of_questioned(self, page: ExaminedPage, at_hand: Edges | None) -> Edges | None:
+        with suppress(ReadError):
+            return at_hand or _read(page.record, page.source)
+        return None
+
+    def of_specimen(self, row: int) -> Edges | None:
+        with suppress(ReadError):
+            return self._known.tracings.get(row) or self._again(row)
+        return None
+
+    def _read_specimen(self, row: int) -> Edges:
+        return _read(self._known.records[row], self._known.sources[row])
+
+
+def _read(record: PageRecord, source: PageSource | None) -> Edges:
+    if source is not None and source.image is not NOT_KEPT:
+        page = read_page(source)
+        if page.record.sha256 == record.sha256 and (edges := find_edges(find_ink(page))[0]):
+            return tracing(edges)
+    raise ReadError(f"The strokes of {record.name} cannot be found again.")
+
+
+def explain_likeness(
+    page: Encoding, strokes: Edges | None, known: EnrolledPages, nearest: Mapping[int, Edges | None]
+) -> Likeness:
+    """`nearest` holds the strokes of the specimens that the page is most like, by row."""
+    seen = {row: overlay(strokes, other) for row, other in nearest.items() if strokes and other}
+    found = [
+        _coinciding(page, known, {row: each for row, each in seen.items() if each.copied.any()}),
+        _repeating(page, known, {row: each for row, each in seen.items() if not each.copied.any()}),
+        _unseen(page, known, [row for row in nearest if row not in seen]),
+    ]
+    cautions = tuple(caution for each in found for caution in each.cautions)
+    return Likeness(cautions, sum(each.discount for each in found))
+
+
+def _caution(
+    known: EnrolledPages, rows: list[int], caution: Caution, discount: float = 0.0
+) -> Likeness:
+    if not rows:
+        return Likeness((), 0.0)
+    return Likeness((replace(caution, pages=tuple(known.records[row] for row in rows)),), discount)
+
+
+def _coinciding(page: Encoding, known: EnrolledPages, found: Mapping[int, Overlay]) -> Likeness:
+    if not found:
+        return Likeness((), 0.0)
+    places = tuple(place for each in found.values() for place in each.places)
+    shares = {row: float(each.copied.mean()) for row, each in found.items()}
+    if whole := [row for row in found if found[row].in_one_piece and shares[row] >= _MOSTLY]:
+        return _caution(known, whole, Caution("copy", _COPY, decisive=True, places=places))
+    # The specimen may be the part, and the questioned page the whole.
+    share = max(
+        float(np.any([each.copied for each in found.values()], axis=0).mean()),
+        *(own * page.amount / known.encodings.amounts[row] for row, own in shares.items()),
+    )
+    much = bool(share >= _MUCH)
+    sentence = f"{_PASTED}, {'so nobody is named' if much else 'and that was allowed for'}."
+    caution = Caution("pasted", sentence, decisive=much, places=places)
+    return _caution(known, list(found), caution, _SCORE_OF_A_COPY * share)
+
+
+def _repeating(page: Encoding, known: EnrolledPages, found: Mapping[int, Overlay]) -> Likeness:
+    def repeated(in_order: float) -> list[int]:
+        return [r for r, o in found.items() if o.repeated >= _REPEATING or o.in_order >= in_order]
+
+    if page.amount <= _IMITABLE_LETTERS and (rows := repeated(_IN_ORDER)):
+        return _caution(known, rows, Caution("imitation", _IMITATION, decisive=True))
+    rows = repeated(_MAYBE_IN_ORDER)
+    if discount := _gain_of_one_text(page, known, rows):
+        return _caution(known, rows, Caution("same_words", _SAME_WORDS), discount)
+    return _caution(known, repeated(np.inf), Caution("same_words", _SAME_SHAPES))
+
+
+def _unseen(page: Encoding, known: EnrolledPages, rows: list[int]) -> Likeness:
+    """What the vectors alone can tell. Any short texts are taken to be the same."""
+    if not rows:
+        return Likeness((), 0.0)
+    specimens, grave = known.encodings.take(rows), None
+    if max(page.amount, specimens.amounts.min()) <= _IMITABLE_LETTERS:
+        grave = _MAYBE_IMITATION
+    elif page.traits and agreements(Encodings.stack([page]), specimens).max() > _TOO_CLOSE:
+        grave = _MAYBE_A_COPY
+    caution = Caution("unchecked", grave or _UNCHECKED, decisive=bool(grave))
+    return _caution(known, rows, caution, _gain_of_one_text(page, known, rows))
+
+
+def _gain_of_one_text(page: Encoding, known: EnrolledPages, rows: list[int]) -> float:
+    longer = max(page.amount, known.encodings.amounts[rows].min(initial=np.inf))
+    return max(float(_SCORE_OF_ONE_TEXT / longer - _MARGIN), 0.0)

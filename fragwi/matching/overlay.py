@@ -1,0 +1,245 @@
+"""Lay one writing over another, to find the words that it repeats and those that it copies.
+
+Nobody writes a word twice with the strokes in the same places. So where the edges of several
+letters coincide, they are one piece of writing: scanned again, pasted or traced.
+
+1. Each bend of the outline finds the bend in the other writing whose surroundings are most alike.
+2. It is *repeated* if its neighbours found bends beside that one: the same word is there. Unlike
+   hands find few of each other's bends, but in one text those come in the same order.
+3. The likeliest patches are fitted to their places by an affine map, with iterated closest points.
+   A patch is *copied* if nearly all its edge then lies on an edge that faces the same way.
+"""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from fragwi.features.bends import KINDS, Kind, bends
+from fragwi.features.edge_fragments import View, cut_fragments
+from fragwi.features.edges import POINTS_TO_A_LETTER, Edges, project
+from fragwi.matching.registration import register
+from fragwi.parallel.compiled import compiled
+
+_THINNING = 2
+_LETTER = POINTS_TO_A_LETTER // _THINNING
+_VIEW = View(cell=12, cells=4, directions=4, signed=False)
+_SHORT, _ONE_LINE, _LARGE = 60 * _LETTER, 75 * _LETTER, 700 * _LETTER
+_LIKE_PENS, _WORTH_A_LOOK, _AS_MEASURED = 0.06, 0.06, 0.05
+_MOST_PROBES, _PROBES_OF_A_POSE, _POINTS_OF_A_POSE = 8000, 400, 20 * _LETTER
+# A size is measured only roughly, that of a few words most so. Either side may be upside down.
+_POSES = (1.0, 0.83, 1.2, -1.0)
+_MORE_POSES = (*_POSES, 0.69, 1.44, 0.57, 1.73, -0.83, -1.2, -0.69, -1.44)
+# In the edges' units, of which a stroke is 4 wide and a letter about 28.
+_NEAR, _SLIP, _STRETCH, _ASTRAY = 80.0, 8.5, 0.2, 20.0
+_LEAST_VOTES, _REPEATED, _WORTH_FITTING = 4, 0.3, 0.4
+_PATCH_POINTS, _FITTED_EVERY, _MOST_MISSES = 6 * _LETTER, 4, 2
+# A regular hand may come near the second share once, but not the first, and not several times.
+_CLEAR, _CLOSE, _SEVERAL = 0.9, 0.75, 3
+_FILLED = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Overlay:
+    """What the first writing has of the second.
+
+    Attributes
+    ----------
+    repeated
+        The share of it that lies in words of like shape.
+    in_order
+        How many of its bends find theirs in the same order from left to right, over the root of
+        their number. Chance gives about 2.3. It is 0 if either is longer than a line.
+    copied
+        [n] whether each of its points is copied.
+    in_one_piece
+        Whether the copied words lie to each other as they do in the second writing.
+    places
+        Polygons [m, 2] round them, on the original page.
+    """
+
+    repeated: float
+    in_order: float
+    copied: np.ndarray
+    in_one_piece: bool = False
+    places: tuple[np.ndarray, ...] = ()
+
+
+class _Matches(NamedTuple):
+    """Bends [n, 2] of the first writing, the most alike in the second, and how alike [n]."""
+
+    starts: np.ndarray
+    ends: np.ndarray
+    likeness: np.ndarray
+
+
+class _Patch(NamedTuple):
+    """The `rows` of a few letters, the match that they lie round, and the share that coincides."""
+
+    rows: np.ndarray
+    start: np.ndarray
+    end: np.ndarray
+    coinciding: float
+
+
+def tracing(edges: Edges) -> Edges:
+    """As much of the edges as `overlay` takes."""
+    return edges.take(np.arange(0, len(edges), _THINNING))
+
+
+def overlay(first: Edges, second: Edges) -> Overlay:
+    """Both are a `tracing`."""
+    shorter, longer = sorted(map(len, (first, second)))
+    # Long texts from like pens show in one kind of bend whether a closer look is worth its time.
+    if shorter > _SHORT and abs(first.pen - second.pen) < _LIKE_PENS:
+        _, _, repeated, patches = _look(first, second, KINDS[:1], _POSES)
+        if repeated < _WORTH_A_LOOK and not patches:
+            return Overlay(repeated, 0.0, np.zeros(len(first), bool))
+    kinds = KINDS if len(first) * len(second) < _LARGE**2 else KINDS[:2]
+    first, matches, repeated, patches = _look(first, second, kinds, _MORE_POSES)
+    in_order = _in_order(matches) if longer < _ONE_LINE else 0.0
+    copied = np.zeros(len(first), bool)
+    if len(patches) < _SEVERAL and not any(patch.coinciding >= _CLEAR for patch in patches):
+        return Overlay(repeated, in_order, copied)
+    pieces = [patch.rows for patch in patches]
+    copied[np.concatenate(pieces)] = True
+    if (whole := _one_piece(first, patches)) is not None:
+        copied[whole], pieces = True, [whole]
+    hulls = (
+        project(cv2.convexHull(first.points[rows])[:, 0], first.to_original) for rows in pieces
+    )
+    return Overlay(repeated, in_order, copied, whole is not None, tuple(hulls))
+
+
+def _look(
+    first: Edges, second: Edges, kinds: Sequence[Kind], poses: Sequence[float]
+) -> tuple[Edges, _Matches, float, list[_Patch]]:
+    """The first writing in the best pose, its matches, the repeated share, and close patches."""
+    targets = _described(second, kinds, len(second))
+    sample = first.take(_nearest(first, first.points[len(first) // 2], _POINTS_OF_A_POSE))
+
+    def promise(pose: float) -> float:
+        starts, ends, _ = _match(sample.scaled(pose), targets, _PROBES_OF_A_POSE)
+        return _mean(_support(starts, ends)) + _AS_MEASURED * (pose == 1)
+
+    first = first.scaled(max(poses, key=promise))
+    matches = _match(first, targets, _MOST_PROBES)
+    support = _support(matches.starts, matches.ends)
+    patches = list(_close_patches(first, second, matches, support))
+    return first, matches, _mean(support >= _REPEATED), patches
+
+
+def _mean(values: np.ndarray) -> float:
+    return float(values.sum() / max(len(values), 1))
+
+
+def _described(
+    edges: Edges, kinds: Sequence[Kind], most: int
+) -> dict[Kind, tuple[np.ndarray, np.ndarray]]:
+    """For each kind, its bends [n, 2] and their surroundings [n, d]. About `most` in all."""
+    found = [bends(edges, kind) for kind in kinds]
+    step = sum(map(len, found)) // most + 1
+    found = [points[::step] for points in found]
+    shapes = cut_fragments(edges, np.concatenate(found), _VIEW)
+    ends = np.cumsum([len(points) for points in found])
+    return {
+        kind: (points, shapes[end - len(points) : end])
+        for kind, points, end in zip(kinds, found, ends, strict=True)
+        if len(points)
+    }
+
+
+def _match(edges: Edges, targets: dict[Kind, tuple[np.ndarray, np.ndarray]], most: int) -> _Matches:
+    found = [_Matches(edges.points[:0], edges.points[:0], edges.faces[:0])]
+    for kind, (starts, shapes) in (
+        _described(edges, list(targets), most) if targets else {}
+    ).items():
+        ends, others = targets[kind]
+        likeness = shapes @ others.T
+        best = likeness.argmax(axis=1)
+        found.append(_Matches(starts, ends[best], likeness[np.arange(len(best)), best]))
+    return _Matches(*map(np.concatenate, zip(*found, strict=True)))
+
+
+@compiled
+def _support(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """[n] the share of each match's neighbours that were moved as it was; 0 if they are few."""
+    support = np.zeros(len(starts), np.float32)
+    x, y = starts[:, 0].copy(), starts[:, 1].copy()
+    across, down = ends[:, 0] - x, ends[:, 1] - y
+    for at in range(len(starts)):
+        near = votes = 0
+        for other in range(len(starts)):
+            gap = (x[other] - x[at]) ** 2 + np.float32(4) * (y[other] - y[at]) ** 2
+            if gap < _NEAR**2:
+                slip = (across[other] - across[at]) ** 2 + (down[other] - down[at]) ** 2
+                near += 1
+                votes += slip <= _SLIP**2 + _STRETCH**2 * gap
+        support[at] = votes / near if votes >= _LEAST_VOTES else 0
+    return support
+
+
+def _in_order(matches: _Matches) -> float:
+    """By the longest rising subsequence, which among n random numbers has about 2 sqrt(n)."""
+    starts, ends = matches.starts[:, 0], matches.ends[:, 0]
+    lasts: list[float] = []
+    for end in ends[np.lexsort((-ends, starts))].tolist():
+        place = bisect_left(lasts, end)
+        lasts[place : place + 1] = [end]
+    return len(lasts) / max(len(starts), 1) ** 0.5
+
+
+def _close_patches(
+    first: Edges, second: Edges, matches: _Matches, support: np.ndarray
+) -> Iterator[_Patch]:
+    """From the likeliest, until the misses outnumber the finds."""
+    starts, ends, likeness = matches
+    promise = np.where(support >= _WORTH_FITTING, likeness + 0.1 * support, 0)
+    patience = _MOST_MISSES
+    while patience and promise.any():
+        seed = promise.argmax()
+        rows, gaps = _nearest(first, starts[seed], _PATCH_POINTS), _gaps(starts, starts[seed])
+        slips = np.square(ends - starts - ends[seed] + starts[seed]).sum(axis=1)
+        pairs = (gaps < _NEAR**2) & (slips <= _SLIP**2 + _STRETCH**2 * gaps)
+        patch = first.take(rows[::_FITTED_EVERY])
+        coinciding = register(patch, second, starts[pairs], ends[pairs])
+        # Fewer letters coincide more easily.
+        coinciding = 1 - (1 - coinciding) * (_PATCH_POINTS / len(rows)) ** 2
+        promise[gaps <= _gaps(first.points[rows], starts[seed]).max()] = 0
+        patience += 1 if coinciding >= _CLOSE else -1
+        if coinciding >= _CLOSE:
+            yield _Patch(rows, starts[seed], ends[seed], coinciding)
+
+
+def _one_piece(edges: Edges, patches: Sequence[_Patch]) -> np.ndarray | None:
+    """The rows of all the writing between the patches, if one map takes them to their places."""
+    starts, ends = np.array([(patch.start, patch.end) for patch in patches]).transpose(1, 0, 2)
+    if len(patches) > 2:
+        # A sheet that is photographed bends, so each patch may stray with the size of the whole.
+        design = np.column_stack([starts - starts.mean(axis=0), np.ones(len(starts))])
+        misses = np.linalg.norm(ends - design @ np.linalg.lstsq(design, ends)[0], axis=1)
+        if np.median(misses) > _ASTRAY:
+            return None
+    rows = np.concatenate([patch.rows for patch in patches])
+    corners = cv2.convexHull(edges.points[rows])[:, 0]
+    x, y = edges.points.T
+    inside = np.ones(len(edges), bool)
+    for (left, top), (across, down) in zip(corners, np.roll(corners, -1, 0) - corners, strict=True):
+        inside &= across * (y - top) - down * (x - left) >= -1
+    # The printed head and foot of a form coincide too, with other writing between them.
+    return np.flatnonzero(inside) if len(np.unique(rows)) >= _FILLED * inside.sum() else None
+
+
+def _gaps(points: np.ndarray, centre: np.ndarray) -> np.ndarray:
+    """Squared, and greater across the lines than along them."""
+    return (points[:, 0] - centre[0]) ** 2 + 4 * (points[:, 1] - centre[1]) ** 2
+
+
+def _nearest(edges: Edges, centre: np.ndarray, count: int) -> np.ndarray:
+    """The rows of about so many points, in their order."""
+    gaps = _gaps(edges.points, centre)
+    last = min(count, len(gaps)) - 1
+    return np.flatnonzero(gaps <= np.partition(gaps, last)[last])
