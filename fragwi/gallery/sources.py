@@ -63,11 +63,10 @@ def _main_hand(model: Model, source: PageSource) -> Processed:
 
 
 def _encode_rounded(model: Model, traced: bool, page: PageSource | Processed) -> Processed:
-    page = (
-        _main_hand(model, page)
-        if isinstance(page, PageSource)
-        else encode_page(model, page, keep_writing=traced)
-    )
+    if isinstance(page, PageSource):
+        page = _main_hand(model, page)
+    elif isinstance(page, ProcessedPage) and page.encoding is None:
+        page = encode_page(model, page, keep_writing=traced)
     if not isinstance(page, ProcessedPage) or page.encoding is None:
         return page
     if not np.abs(page.encoding.blocks).max() <= np.finfo(STORED_TYPE).max:
