@@ -43,7 +43,7 @@ def labelled_pages(
             hands.append(real.hand)
             if real.labels is None:
                 hands.extend([real.hand.neatened(chance)] * 2)
-        if chance(0.45):
+        if chance(0.6):
             hands.append(invented(fonts, chance))
         studio = Studio(fonts, list(hands), chance)
         for _ in range(0 if real.labels is None else _ALTERED):

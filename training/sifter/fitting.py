@@ -127,7 +127,7 @@ def _joined(batch: Sequence[Example]) -> tuple[torch.Tensor, ...]:
     firsts = counts.cumsum(axis=0) - counts
     groups = [e.groups + first[:, None] for e, first in zip(batch, firsts, strict=True)]
     weights = [
-        np.sqrt(e.size.clip(0.1, 3) / np.float32(np.clip(len(e.size), 60, _USUAL))) for e in batch
+        np.sqrt(e.size.clip(0.1, 30) / np.float32(np.clip(len(e.size), 60, _USUAL))) for e in batch
     ]
     values, shares = (
         np.concatenate([getattr(e, name) for e in batch]) for name in ("values", "shares")

@@ -39,13 +39,15 @@ class Hand:
         cover = cover & cv2.dilate(own, disc(5))
         if chance(0.15):  # mirrored, it is another script
             cover = cv2.flip(cover, chance.whole(0, 1))
-        skewing = {"shear": chance.between(-0.25, 0.2), "stretch": chance.scale(0.75, 1.35)}
+        skewing = {"shear": chance.between(-0.25, 0.2), "stretch": chance.scale(0.6, 1.5)}
         cover = turned(cover, chance.between(-2, 2) * chance(0.5), scale, **skewing)
         if chance(0.35):
             wider = min(chance.scale(2, 11), scale * marks.letter / 4)
             return cv2.dilate(np.pad(cover, 6), disc(wider))
         if chance(0.25):  # a failing pen, or a pencil
             return worn(cover, chance, chance.between(0.15, 0.4), chance.scale(1.5, 12))
+        if chance(0.25):
+            return _with_hairlines(cover, chance, scale * marks.pen)
         return cover
 
     def neatened(self, chance: Chance) -> "Hand":
@@ -88,7 +90,25 @@ class Hand:
             )
             corner = chance.random.random(2) * np.subtract(cover.shape[::-1], (width, height))
             stroke(cover, chance.path(chance.whole(3, 12), width, height) + corner, pen)
-        return cover
+        if chance(0.5):  # a paraph: long, nearly straight strokes to and fro
+            knots = chance.whole(3, 5)
+            across = np.arange(knots) % 2 + chance.random.normal(0, 0.2, knots)
+            down = chance.between(0.5, 0.95) + chance.random.normal(0, 0.12, knots)
+            path = np.c_[across, down].clip(0.02, 0.98) * cover.shape[::-1]
+            stroke(cover, smooth(path.repeat(chance.whole(1, 2), axis=0)), pen)
+        cover = turned(cover, chance.between(-5, 25))
+        left, top, width, height = cv2.boundingRect(cover)
+        cover = cover[top : top + height, left : left + width]
+        return worn(cover, chance, chance.between(0, 0.3), chance.scale(3, 90))
+
+
+def _with_hairlines(cover: np.ndarray, chance: Chance, pen: float) -> np.ndarray:
+    """Strokes fade where the pen is light, above all on its way up, and so fall into pieces."""
+    soft = cv2.GaussianBlur(cover, (0, 0), pen * chance.between(0.2, 0.4))
+    downstrokes = cv2.blur(soft, (1, int(pen * chance.between(0, 3)) | 1))
+    pressure = cv2.min(soft, downstrokes) * (1 + 0.1 * chance.noise(cover.shape, 8 * pen))
+    least = np.quantile(pressure[cover > 90], chance.between(0.25, 0.6)) if cover.max() > 90 else 0
+    return np.clip(128 + 5 * (pressure - least), 0, 255).astype(np.uint8) * (cover > 30)
 
 
 def _in_round_pen(cover: np.ndarray, pen: float) -> np.ndarray:
@@ -97,7 +117,7 @@ def _in_round_pen(cover: np.ndarray, pen: float) -> np.ndarray:
 
 
 def invented(fonts: Fonts, chance: Chance) -> Hand:
-    draw = chance.one_of([_traced, _traced, _traced, _made_up, _made_up, _scrawled, _cursive])
+    draw = chance.one_of([_traced] * 3 + [_lettered] * 4 + [_made_up] * 2 + [_scrawled, _cursive])
     return Hand.of(draw(fonts, chance))
 
 
@@ -113,6 +133,30 @@ def _traced(fonts: Fonts, chance: Chance) -> np.ndarray:
     cover = turned(np.pad(cover, 20), 0, shear=chance.between(-0.4, 0.2))
     cover = warped(warped(cover, chance, chance.between(2, 3), 22), chance, 7, 80)
     return _in_round_pen(cover, chance.between(3, 5.4))
+
+
+def _lettered(fonts: Fonts, chance: Chance) -> np.ndarray:
+    """Block capitals or unjoined letters, as neat as a steady hand can keep them."""
+    font, case = fonts.plain(chance), chance.one_of([str.upper, str.upper, str])
+    cover, size, sway = blank(1700, 720), chance.between(52, 72), chance.scale(0.025, 0.08)
+    slant, width, gap = chance.between(-0.3, 0.1), chance.scale(0.65, 1.1), chance.scale(0.06, 0.3)
+    for foot in np.arange(110, 660, size * chance.between(1.5, 2.4)):
+        left, climb = 30, chance.random.normal(0, 0.5)
+        for letter in case(words(chance, 14)):
+            if letter == " ":
+                left, foot = left + int(size * chance.between(0.3, 0.7)), foot + 3 * climb
+                continue
+            larger, wider, lean, lift = chance.random.normal(0, sway, 4) * (1, 2, 1.5, 0.6)
+            own = set_lines(font, [letter], round(size * (1 + larger)))
+            own = turned(own, 30 * lean, shear=slant + lean, stretch=width * (1 + wider))
+            own = warped(own, chance, size * (0.012 + sway / 4), size / 2.5)
+            start, _, across, _ = cv2.boundingRect(own)
+            top = int(np.clip(foot + size * lift - len(own) * 2 / 3, 0, len(cover) - len(own)))
+            if left + across >= cover.shape[1]:
+                break
+            cover[top : top + len(own), left : left + across] |= own[:, start : start + across]
+            left += across + int(size * gap * chance.between(0.5, 1.5))
+    return _in_round_pen(cover, chance.between(3, 7))
 
 
 def _made_up(fonts: Fonts, chance: Chance) -> np.ndarray:

@@ -19,6 +19,7 @@ SCRIPTS = {
 }
 _SYMBOLS = re.compile("D050000L|Symbols|_K|Quran|Initials|Math|OCRB[XE]")
 _WITH_GREEK = re.compile("DejaVu|Free|Liberation|OpenSans|Carlito")
+_PLAIN = re.compile("(Sans|Carlito|Gothic|cmunss)(?!.*(Bold|Mono))")
 _ARABIC = re.compile("Amiri|Kacst")
 
 
@@ -33,6 +34,10 @@ class Fonts:
         wanted = {"Latin": "", "Arabic": _ARABIC}.get(script, _WITH_GREEK)
         fitting = [path for path in self.files if re.search(wanted, path.name)]
         return chance.one_of([p for p in fitting if script == "Arabic" or "Kacst" not in p.name])
+
+    def plain(self, chance: Chance) -> Path:
+        """A face without serifs, whose letters a pen could follow."""
+        return chance.one_of([path for path in self.files if _PLAIN.search(path.name)])
 
 
 @cache

@@ -165,7 +165,7 @@ class Studio:
     def _add_note(self, sheet: Sheet) -> None:
         """A second hand, in ink, red or pencil, at any angle."""
         chance = self.chance
-        letter = sheet.letter * chance.scale(0.6, 1.5)
+        letter = sheet.letter * chance.scale(0.45, 1.5)
         size = letter * chance.scale(5, 25), letter * chance.scale(1.5, 9)
         note = chance.one_of(self.hands).passage(chance, *size, letter)
         note = turned(note, chance.one_of([0, 0, 0, 0, 90, -90, chance.between(-40, 40)]))
@@ -193,7 +193,7 @@ class Studio:
             "print": 9 if fill else 4,
             "stamp": 4,
             "drawing": 3,
-            "scribble": 0.5 if fill else 3,
+            "scribble": 0.5 if fill else 4,
             "flourish": 1,
             "blot": 1.5,
             "painting": 1,
@@ -250,7 +250,7 @@ class Studio:
         places = 8 * np.argwhere(np.isin(sheet.labels[::8, ::8], [_WRITING, IN_LINES]))
         pen = max(letter * chance.scale(0.07, 0.2), 2)
         for _ in range(chance.whole(1, 3)):
-            width, height = letter * chance.scale(2.5, 25), letter * chance.scale(0.9, 2)
+            width, height = letter * chance.scale(2.5, 32), letter * chance.scale(0.9, 2)
             middle = chance.one_of(places) if len(places) else np.divide(sheet.labels.shape, 2)
             if thing == "scribble":
                 cover = things.scribble(chance, width, height, pen)
