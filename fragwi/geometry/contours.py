@@ -11,7 +11,19 @@ from fragwi.parallel.compiled import compiled
 # Anticlockwise from the east.
 _ACROSS = np.array([1, 1, 0, -1, -1, -1, 0, 1])
 _DOWN = np.array([0, -1, -1, -1, 0, 1, 1, 1])
-_LEFT_DONE, _RIGHT_DONE = 2, 4
+_LEFT_DONE, _RIGHT_DONE = 8, 16  # above the three bits of a way
+
+
+def _turns() -> np.ndarray:
+    """[8 * 256] by the way back and a bit for each neighbour: the way on, and the sides passed."""
+    back, neighbours = np.divmod(np.arange(8 * 256)[:, None], 256)
+    ways = (back + np.arange(1, 9)) & 7
+    passed = ((neighbours >> ways) & 1).cumsum(axis=1) == 0
+    sides = (passed * ((ways == 4) * _LEFT_DONE + (ways == 0) * _RIGHT_DONE)).sum(axis=1)
+    return (sides | (back[:, 0] + 1 + passed.sum(axis=1)) & 7).astype(np.uint8)
+
+
+_TURNS = _turns()
 
 
 def trace_contours(runs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -70,17 +82,19 @@ def _follow(
             if sheet[first + offsets[way]]:
                 break
         last = first + offsets[way]
+        alone = not sheet[last]
         while True:
             points[filled, 0], points[filled, 1] = x - 1, y - 1
             filled += 1
-            for _ in range(8):
-                way = (way + 1) & 7
-                if sheet[place + offsets[way]]:
-                    break
-                if not way & 3:
-                    sheet[place] |= _LEFT_DONE if way else _RIGHT_DONE
+            # A table, as a search round the pixel would mislead the processor at every bend.
+            neighbours = way << 8
+            for side in range(8):
+                neighbours |= (sheet[np.uintp(place + offsets[side])] & 1) << side
+            turn = _TURNS[np.uintp(neighbours)]
+            sheet[np.uintp(place)] |= turn & (_LEFT_DONE | _RIGHT_DONE)
+            way = turn & 7
             following = place + offsets[way]
-            if (place == last and following == first) or not sheet[last]:
+            if (place == last and following == first) or alone:
                 break
             place, x, y, way = following, x + _ACROSS[way], y + _DOWN[way], (way + 4) & 7
         count += 1

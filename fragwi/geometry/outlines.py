@@ -9,6 +9,7 @@ from fragwi.parallel.compiled import compiled
 
 _LEAST_PIXELS = 8
 _LEAST_POINTS = 5
+_ONE = np.uintp(1)  # unsigned indices spare Numba a test for negative ones
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,10 +88,10 @@ def _mix_neighbours(
 ) -> np.ndarray:
     moved = np.empty_like(points)
     for outline in range(len(starts) - 1):
-        first, last = starts[outline], starts[outline + 1] - 1
-        for at in range(first, last + 1):
-            before = at - 1 if at > first else last
-            after = at + 1 if at < last else first
+        first, end = np.uintp(starts[outline]), np.uintp(starts[outline + 1])
+        for at in range(first, end):
+            before = (at if at > first else end) - _ONE
+            after = at + _ONE if at + _ONE < end else first
             x, y = points[at, 0], points[at, 1]
             x0, y0, x1, y1 = (
                 points[before, 0],

@@ -107,20 +107,25 @@ def _sharpness(points: np.ndarray, size: float, angles: np.ndarray, side: float)
     tiles = (np.bincount(keys) > 0).cumsum()[keys] - 1
     bins_to_a_size = 3
     within = (places - (cells + 0.5) * side) * bins_to_a_size
-    profiles = np.zeros(
-        (len(angles), tiles.max() + 1, int(1.5 * side * bins_to_a_size)), np.float32
-    )
+    bins = int(1.5 * side * bins_to_a_size)
+    profiles = np.zeros((tiles.max() + 1, len(angles) * bins), np.float32)
     _pile_up(within, tiles, np.sin(np.radians(angles)), np.cos(np.radians(angles)), profiles)
-    return np.einsum("atb,atb->a", profiles, profiles)
+    profiles = profiles.reshape(-1, len(angles), bins)
+    return np.einsum("tab,tab->a", profiles, profiles)
 
 
 @compiled
 def _pile_up(
     points: np.ndarray, tiles: np.ndarray, sin: np.ndarray, cos: np.ndarray, profiles: np.ndarray
 ) -> None:
-    for angle in range(len(sin)):
-        for at in range(len(points)):
-            height = points[at, 1] * cos[angle] - points[at, 0] * sin[angle] + profiles.shape[2] / 2
-            below = int(height)
-            profiles[angle, tiles[at], below] += below + 1 - height
-            profiles[angle, tiles[at], below + 1] += height - below
+    bins = profiles.shape[1] // len(sin)
+    places, shares = np.empty(len(sin), np.uint32), np.empty(len(sin), np.float32)
+    for at in range(len(points)):
+        x, y, own = points[at, 0], points[at, 1], profiles[tiles[at]]
+        for angle in range(len(sin)):  # apart from the next loop, so that it runs in SIMD
+            height = y * cos[angle] - x * sin[angle] + bins / 2
+            below = np.int32(height)
+            places[angle], shares[angle] = angle * bins + below, height - below
+        for angle in range(len(sin)):
+            own[places[angle]] += np.float32(1) - shares[angle]
+            own[places[angle] + np.uint32(1)] += shares[angle]
