@@ -6,6 +6,7 @@ That takes less than half of OpenCV's time.
 
 import numpy as np
 
+from fragwi.geometry.runs import ranges
 from fragwi.parallel.compiled import compiled
 
 # Anticlockwise from the east.
@@ -43,19 +44,7 @@ def pick_contours(
     """The `chosen` contours (indices), in that order."""
     picked = np.zeros(len(chosen) + 1, np.int64)
     np.cumsum(np.diff(starts)[chosen], out=picked[1:])
-    own = np.empty((picked[-1], 2), np.float32)
-    _copy_stretches(points.reshape(-1), 2 * starts[chosen], 2 * picked, own.reshape(-1))
-    return own, picked
-
-
-@compiled
-def _copy_stretches(
-    source: np.ndarray, firsts: np.ndarray, starts: np.ndarray, copy: np.ndarray
-) -> None:
-    for stretch in range(len(firsts)):
-        theirs, ours = source[firsts[stretch] :], copy[starts[stretch] : starts[stretch + 1]]
-        for at in range(len(ours)):
-            ours[at] = theirs[at]
+    return points.take(ranges(starts[chosen], starts[chosen + 1]), axis=0), picked
 
 
 @compiled

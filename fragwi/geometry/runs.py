@@ -41,24 +41,15 @@ def run_pixels(
     return np.repeat(rows, ends - starts), ranges(starts, ends)
 
 
-@compiled
 def fill_runs(mask: np.ndarray, runs: np.ndarray, value: int) -> None:
-    for run in range(runs.shape[1]):
-        for column in range(runs[1, run], runs[2, run]):
-            mask[runs[0, run], column] = value
+    firsts = runs[0].astype(np.intp) * mask.shape[1]
+    mask.put(ranges(firsts + runs[1], firsts + runs[2]), value)
 
 
 def ranges(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
     """The numbers from each start up to its end, one range after the other."""
     lengths = ends - starts
     return np.arange(lengths.sum()) + np.repeat(ends - lengths.cumsum(), lengths)
-
-
-def ink_in_cells(runs: np.ndarray, height: int, width: int) -> np.ndarray:
-    """How many pixels of `runs` lie in each cell of this size, up to and past the last pixel."""
-    counts = np.zeros(((runs[0].max() + 1) // height + 1, runs[2].max() // width + 1))
-    _count_in_cells(runs, height, width, counts)
-    return counts
 
 
 def _packed(mask: np.ndarray) -> np.ndarray:
@@ -87,14 +78,6 @@ def _list_bits(words: np.ndarray, places: np.ndarray) -> None:
                 places[1, count] = row
                 count += np.uintp(1)
                 word ^= lowest
-
-
-@compiled
-def _count_in_cells(runs: np.ndarray, height: int, width: int, counts: np.ndarray) -> None:
-    for run in range(runs.shape[1]):
-        row, start, end = runs[0, run] // height, runs[1, run], runs[2, run]
-        for cell in range(start // width, (end - 1) // width + 1):
-            counts[row, cell] += min(end, (cell + 1) * width) - max(start, cell * width)
 
 
 @compiled

@@ -11,16 +11,25 @@ from fragwi.reading.pixels import Pixels, bands, load_in_place, pixels_of_image
 
 _MARKER = re.compile(rb"\xff[^\x00\xd0-\xd7\xff]")  # neither a stuffed byte nor a restart
 _START_OF_SCAN, _END_OF_IMAGE = 0xDA, 0xD9
+_END = bytes([0xFF, _END_OF_IMAGE])
+_TO_RGB = np.array(  # from Y, Cb, Cr and 1, as JFIF defines it
+    [[1, 0, 1.402, -179.456], [1, -0.344136, -0.714136, 135.458816], [1, 1.772, 0, -226.816]]
+)
 
 
 def pixels_of_jpeg(image: Any, file: IO[bytes], name: str, reopen: Callable[..., Any]) -> Pixels:
     """Phones put their own data where the end marker should be, after the last pixel."""
-    components = [layer[0] for layer in image.layer]
+    components, has_luma = [layer[0] for layer in image.layer], _has_luma(image)
+    file.seek(0)
+    stored = file.read()
+    if has_luma and stored.endswith(_END):  # quicker than Pillow, but blind to a truncated file
+        import imagecodecs
+
+        return _from_luma(imagecodecs.jpeg8_decode(stored, outcolorspace="YCbCr"))
     try:
         return _decode(image, name)
     except OSError:
-        file.seek(0)
-        if (data := _up_to_last_scan(file.read(), components)) is None:
+        if (data := _up_to_last_scan(stored, components)) is None:
             raise
         # If every pixel is there, it makes no difference what follows them.
         first, second = (_decode(reopen(_ended(data, fill)), name) for fill in (b"\x2a", b"\xb5"))
@@ -29,21 +38,30 @@ def pixels_of_jpeg(image: Any, file: IO[bytes], name: str, reopen: Callable[...,
         return first
 
 
+def _has_luma(image: Any) -> bool:
+    stores_rgb = image.info.get("adobe_transform") == 0 or image.layer[0][0] == ord("R")
+    return image.mode == "RGB" and not stores_rgb
+
+
 def _decode(image: Any, name: str) -> Pixels:
     if image.mode == "L":
         return load_in_place(image), None
-    stores_rgb = image.info.get("adobe_transform") == 0 or image.layer[0][0] == ord("R")
-    if image.mode != "RGB" or stores_rgb:
+    if not _has_luma(image):
         return pixels_of_image(image, name)
     import cv2
 
-    image.draft("YCbCr", None)  # its Y is the grey
-    stored = load_in_place(image)
-    grey, colour = np.empty(stored.shape[:2], np.uint8), np.empty_like(stored[..., :3], order="C")
-    for rows in bands(image.height, image.width):
-        grey[rows], blue, red, _ = cv2.split(stored[rows])
-        cv2.cvtColor(cv2.merge([grey[rows], red, blue]), cv2.COLOR_YCrCb2RGB, colour[rows])
-    return grey, colour
+    image.draft("YCbCr", None)
+    return _from_luma(cv2.cvtColor(load_in_place(image), cv2.COLOR_RGBA2RGB))
+
+
+def _from_luma(values: np.ndarray) -> Pixels:
+    """Y is the grey. The YCbCr `values` become RGB in place."""
+    import cv2
+
+    grey = cv2.extractChannel(values, 0)
+    for rows in bands(*grey.shape):
+        values[rows] = cv2.transform(values[rows], _TO_RGB)
+    return grey, values
 
 
 def _up_to_last_scan(data: bytes, components: list[int]) -> bytes | None:
@@ -67,4 +85,4 @@ def _up_to_last_scan(data: bytes, components: list[int]) -> bytes | None:
 def _ended(data: bytes, fill: bytes) -> IO[bytes]:
     """With filling after each kind of restart marker too, where a decoder would look for more."""
     restarts = b"".join(bytes([0xFF, 0xD0 + number]) + fill * 64 for number in range(8))
-    return io.BytesIO(data + fill * 64 + restarts + b"\xff\xd9")
+    return io.BytesIO(data + fill * 64 + restarts + _END)

@@ -1,7 +1,6 @@
 """Read one page."""
 
 import hashlib
-import zlib
 from dataclasses import replace
 from pathlib import Path
 from threading import Lock
@@ -71,7 +70,9 @@ def fingerprint(pixels: np.ndarray) -> str:
     A checksum covers every pixel. Its 32 bits would collide in a large archive, so some of the
     rows are hashed too. Hashing all would take as long as decoding them.
     """
-    digest = hashlib.sha256(f"{pixels.shape}{zlib.crc32(pixels.data)}".encode())
+    from imagecodecs import zlibng_crc32  # three times as quick as zlib's
+
+    digest = hashlib.sha256(f"{pixels.shape}{zlibng_crc32(pixels.reshape(-1))}".encode())
     digest.update(pixels[::17].tobytes())
     return digest.hexdigest()[:32]
 

@@ -176,6 +176,12 @@ def test_long_flat_strokes_are_no_ruling():
     assert "ruling" not in names(find_ink(Page(pixels)))
 
 
+def test_the_slanting_stroke_under_a_signature_is_no_ruling():
+    name = np.pad(written()[:150, :500], ((0, 130), (0, 0)), constant_values=255)
+    cv2.line(name, (0, 275), (499, 150), 0, 3)
+    assert "ruling" not in names(find_ink(Page(name)))
+
+
 def test_ink_that_fades_is_no_show_through():
     strength = np.linspace(1, 0.4, written().shape[1])
     faded = damage.scanned((255 - (255 - written()) * strength).astype(np.uint8), grain=2)

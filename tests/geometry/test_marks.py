@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from fragwi.geometry.marks import find_marks, nearest, weighted_quantile
-from fragwi.geometry.runs import column_runs, find_pixels, find_runs, ink_in_cells, run_pixels
+from fragwi.geometry.runs import column_runs, find_pixels, find_runs, run_pixels
 
 
 def random_mask(seed):
@@ -25,16 +25,6 @@ def test_runs_hold_every_pixel_once(seed):
 @pytest.mark.parametrize("width", [63, 64, 65, 128])
 def test_a_run_ends_with_its_row(width):
     assert find_runs(np.ones((2, width), bool)).T.tolist() == [[0, 0, width], [1, 0, width]]
-
-
-@pytest.mark.parametrize("seed", range(10))
-def test_ink_in_cells_equals_counting_pixels(seed):
-    mask = random_mask(seed)
-    mask[-1, -1] = 255
-    expected = np.zeros((len(mask) // 4 + 1, mask.shape[1] // 7 + 1))
-    for y, x in np.argwhere(mask):
-        expected[y // 4, x // 7] += 1
-    np.testing.assert_array_equal(ink_in_cells(find_runs(mask), 4, 7), expected)
 
 
 @pytest.mark.parametrize("seed", range(25))

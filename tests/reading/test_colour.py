@@ -52,6 +52,15 @@ def test_the_grey_of_a_jpeg_is_the_one_that_it_stores(tmp_path, read):
     assert np.array_equal(read(tmp_path / "a.jpg").pixels, stored)
 
 
+def test_bytes_after_a_jpeg_change_neither_its_grey_nor_its_colour(tmp_path, painted, read):
+    Image.fromarray(painted).save(tmp_path / "a.jpg")
+    (tmp_path / "b.jpg").write_bytes((tmp_path / "a.jpg").read_bytes() + b"trailer")
+    plain, trailed = read(tmp_path / "a.jpg"), read(tmp_path / "b.jpg")
+    assert np.array_equal(plain.pixels, trailed.pixels)
+    assert np.array_equal(plain.colour, trailed.colour)
+    assert np.abs(plain.colour - np.asarray(Image.open(tmp_path / "a.jpg"), int)).max() <= 1
+
+
 @pytest.mark.parametrize("orientation", range(1, 9))
 def test_colour_is_turned_stretched_and_cut_with_the_grey(tmp_path, painted, read, orientation):
     exif = Image.Exif()

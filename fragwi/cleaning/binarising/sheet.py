@@ -73,7 +73,7 @@ def find_sheet(glance: Glance) -> Sheet | None:
         cv2.morphologyEx(smooth, cv2.MORPH_CLOSE, square(5 + 16 / glance.step)), 5
     )
     even = cv2.morphologyEx(paper, cv2.MORPH_GRADIENT, square(3)) < _EVEN + paper // _EVEN_PART
-    ground = cv2.medianBlur(sample, _GROUND)
+    ground = cv2.resize(cv2.medianBlur(smooth[::2, ::2], _GROUND // 2), sample.shape[::-1])
     desk = _textured_surround(sample, ground)
     hull = corners = None
     if desk.any():

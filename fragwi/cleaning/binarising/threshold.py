@@ -7,7 +7,6 @@ import numpy as np
 
 from fragwi.cleaning.binarising.tones import WHITE, histogram, square
 from fragwi.geometry.marks import Marks, weighted_quantile
-from fragwi.parallel.compiled import compiled
 
 _FAINTEST = 10  # of WHITE: anything paler is a tint of the paper
 _CLEAR = 1.5  # times the floor: a peak that is surely no grain
@@ -61,8 +60,10 @@ class Darkness:
 
     def ink_level(self, where: np.ndarray | None = None) -> float:
         """The usual darkness of the middle of a stroke; 0 if nothing stands out from the grain."""
-        clear = cv2.compare(self.peaks, cv2.multiply(self.floor, _CLEAR), cv2.CMP_GT)
-        counts = histogram(self.peaks, clear if where is None else clear & where)
+        rows = np.s_[:: max(self.peaks.size // _TONE_SAMPLES, 1)]
+        peaks = self.peaks[rows]
+        clear = cv2.compare(peaks, cv2.multiply(self.floor[rows], _CLEAR), cv2.CMP_GT)
+        counts = histogram(peaks, clear if where is None else clear & where[rows])
         greys = np.arange(256)
         return weighted_quantile(greys, counts * greys**_DARK_VOTE) if counts.any() else 0.0
 
@@ -134,7 +135,8 @@ def measure_darkness(
         values &= inside
     step = max(int(pen / _PEAKS_TO_A_PEN), 2)
     reduced = (max(size[0] // step, 1), max(size[1] // step, 1))
-    peaks = _sampled_maxima(values, len(square(_PEAK_REACH * pen + 2)), reduced)
+    peaks = cv2.dilate(values, square(_PEAK_REACH * pen + 2))
+    peaks = cv2.resize(peaks, reduced, interpolation=cv2.INTER_NEAREST_EXACT)
     # Grain so coarse that its light side is clipped still shows in the calmest of the peaks.
     counts = _sampled_histogram(peaks, None).cumsum()
     calmest = np.searchsorted(counts, _CALMEST * counts[-1])
@@ -157,24 +159,6 @@ def _blur_for(pen: float, noise: float) -> float:
     most, where the `noise` is a fifth of the ink's depth, the blur is a third of the pen.
     """
     return max(min(pen / 6, 1 + pen / 20), min(5 * noise, 1.0) * max(pen / 3, 1))
-
-
-def _sampled_maxima(values: np.ndarray, side: int, size: tuple[int, int]) -> np.ndarray:
-    """A dilation by a square, resized to `size`, but worked out on the sampled rows alone."""
-    exact = cv2.INTER_NEAREST_EXACT
-    rows = np.arange(len(values), dtype=np.int32)[:, None]
-    rows = cv2.resize(rows, (1, size[1]), interpolation=exact)
-    tall = np.zeros((size[1], values.shape[1]), np.uint8)
-    _maxima_down(values, rows.ravel(), side // 2, tall)
-    return cv2.resize(cv2.dilate(tall, np.ones((1, side), np.uint8)), size, interpolation=exact)
-
-
-@compiled
-def _maxima_down(values: np.ndarray, rows: np.ndarray, reach: int, tall: np.ndarray) -> None:
-    for at in range(len(rows)):
-        for row in range(max(rows[at] - reach, 0), min(rows[at] + reach + 1, len(values))):
-            for column in range(tall.shape[1]):
-                tall[at, column] = max(tall[at, column], values[row, column])
 
 
 def _local_grain(even: np.ndarray) -> np.ndarray:

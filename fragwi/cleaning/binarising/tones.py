@@ -126,9 +126,10 @@ class Glance:
 
     def is_negative(self) -> bool:
         """Whether the thin things are lighter than their ground. The page's middle counts most."""
-        rows, columns = (np.hanning(side + 2)[1:-1] for side in self.sample.shape)
+        rows, columns = (np.float32(np.hanning(side + 2)[1:-1]) for side in self.sample.shape)
+        cubes = np.arange(256, dtype=np.float32) ** 3
         dark, light = (
-            rows @ glance.thin_darkness().astype(np.float32) ** 3 @ columns
+            rows @ cv2.LUT(glance.thin_darkness(), cubes) @ columns
             for glance in (self, self.inverted())
         )
         middle = (int(self.sample.min()) + int(self.sample.max())) // 2

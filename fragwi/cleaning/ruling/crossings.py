@@ -17,6 +17,7 @@ _ANGLES = np.arange(12) * np.pi / 12
 _DIRECTIONS = np.c_[np.cos(_ANGLES), np.sin(_ANGLES)]
 _NEAR = 4  # pixels beyond a rule's width: no stroke further off can pass under it
 _SLANTING = 2.5  # widths of a rule: the way through it of a stroke at 24 degrees
+_SAMPLE_ROWS, _ROW_STEP = 512, 16  # some lines of writing, which show its pen and its tone
 _TONE_SAMPLES = 2000  # runs: enough for the ink's darkness
 _USUAL_INK = 0.6  # a quantile of darkness: above the middle, as the ends of strokes are pale
 _FRINGE = 0.35  # pixels that rounding adds to each side of a rule
@@ -38,13 +39,15 @@ def erase_rules(mask: np.ndarray, rules: Sequence[Rule], darkness: np.ndarray | 
     bands = [band[flat[band] > 0] for band in bands]
     covered = np.concatenate(bands)
     flat[covered] = 0
-    strokes = find_marks(known)
+    sample = _fullest_rows(known)
+    strokes = find_marks(known[sample])
     widest = max(rule.width for rule in rules)
     near = cv2.dilate(known, square(widest + _NEAR)).reshape(-1)
     flat[covered[near[covered] > 0]] = _HIDDEN
     if darkness is not None and len(strokes):
         rows, starts, ends = strokes.runs[:, :: strokes.runs.shape[1] // _TONE_SAMPLES + 1]
-        ink = weighted_quantile(darkness[rows, (starts + ends) // 2], ends - starts, _USUAL_INK)
+        tones = darkness[sample][rows, (starts + ends) // 2]
+        ink = weighted_quantile(tones, ends - starts, _USUAL_INK)
         _judge_by_tone(known, rules, bands, darkness, ink)
     doubtful = covered[flat[covered] == _HIDDEN]
     kept = np.zeros(len(doubtful), np.uint8)
@@ -55,6 +58,13 @@ def erase_rules(mask: np.ndarray, rules: Sequence[Rule], darkness: np.ndarray | 
     votes = sum(flat.take(doubtful + offset, mode="clip") & 1 for offset in around)
     flat[doubtful] = np.where(votes >= 5, _INK, 0)
     return known
+
+
+def _fullest_rows(mask: np.ndarray) -> slice:
+    ink = np.count_nonzero(mask[::_ROW_STEP], axis=1)
+    window = np.ones(min(_SAMPLE_ROWS // _ROW_STEP, len(ink)))
+    top = _ROW_STEP * int(np.convolve(ink, window, "valid").argmax())
+    return slice(top, top + _SAMPLE_ROWS)
 
 
 def _band(rule: Rule, shape: tuple[int, ...]) -> np.ndarray:

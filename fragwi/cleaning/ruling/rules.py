@@ -35,12 +35,15 @@ _LONGEST_FOOT = 100  # pens: that of the longest joined word
 _LONGEST_STEM = 40  # pens
 _LIKE_PIXELS = 0.8  # the sides of one form differ in width by this much in a scan
 _LIKE_SHARE = 0.2  # and by this share
+_ASKEW = 0.08  # a slope of 4.5 degrees: pages are seldom scanned more crookedly
+_FEWEST_ASKEW = 3  # lines in one direction show that this one was
 _COMPARED = 200  # rules: more add no new width or slope
 _SEED_SQUARE = 0.04  # radians off square: a short seed's slope is unsure
 _SQUARE = 0.02  # and that of a whole side
 _SIDE_GAP = 12  # pixels: a box's side has no gaps, and must not run on into the next box
 _SIDE = 6  # pens: the side of the smallest box that can be written in
 _SIDE_PIXELS = 24  # the same for the finest pen
+_COURSE_POINTS = 12  # enough to draw the most curled rule to a pixel
 _FEWEST_BARE = 12  # points to fit a curve to
 _FITTED = 150  # and enough of them
 _TO_A_BEND = 120  # widths of length for each further term: a page curls slowly, and a hand wavers
@@ -70,6 +73,11 @@ class Rule:
     @property
     def slope(self) -> float:
         return float((self.centres[-1] - self.centres[0]) / (len(self.along) - 1))
+
+    @property
+    def turn(self) -> float:
+        """The slope of the page that it implies: the same for all lines of a grid."""
+        return -self.slope if self.across else self.slope
 
     def pixels(self, chosen: np.ndarray) -> np.ndarray:
         """[n, 2] the (x, y) of these of its points."""
@@ -101,14 +109,12 @@ def find_rules(mask: np.ndarray, marks: Marks, dotted: np.ndarray, zoom: int) ->
         for track in follow_seeds(
             view, seeds[across], shortest=shortest[across], widths=_SLENDER, zoom=zoom
         ):
-            if not _is_apart_from_letters(track, pen) or not (
-                rule := _fit_rule(track, across, zoom)
-            ):
+            long = _is_long(track, pen)
+            if not (long or _crosses_picture(track, view, pen)):
                 continue
-            if _is_long(rule, pen):
-                rules.append(rule)
-            elif _crosses_picture(rule, view, pen):
-                (stems if len(view) <= view.shape[1] else rules).append(rule)
+            if _is_apart_from_letters(track, pen) and (rule := _fit_rule(track, across, zoom)):
+                (rules if long or len(view) > view.shape[1] else stems).append(rule)
+    rules = _without_pen_strokes(rules, pen)
     # A tall letter crosses a cutting too, but only ruled paper has lines along it as well.
     if rules:
         rules += stems
@@ -124,8 +130,20 @@ def _dotted_seeds(dotted: np.ndarray, across: bool) -> np.ndarray:
     return np.c_[along[own], aside[own], drift[own] / step[own], dotted[own, 4], gap]
 
 
-def _is_long(rule: Rule, pen: float) -> bool:
-    return len(rule.along) > max(_LONG * max(pen, rule.width), _LONG_PIXELS)
+def _is_long(track: Track, pen: float) -> bool:
+    return len(track.states) > max(_LONG * max(pen, track.width), _LONG_PIXELS)
+
+
+def _without_pen_strokes(rules: list[Rule], pen: float) -> list[Rule]:
+    """The stroke under a signature can be as straight as a rule, but it slants, and alone."""
+    turns = np.array([rule.turn for rule in rules])
+    return [
+        rule
+        for rule in rules
+        if abs(rule.turn) < _ASKEW
+        or rule.width < _FINE * pen
+        or np.count_nonzero(np.abs(turns - rule.turn) < _SEED_SQUARE) >= _FEWEST_ASKEW
+    ]
 
 
 def _is_apart_from_letters(track: Track, pen: float) -> bool:
@@ -139,14 +157,13 @@ def _is_apart_from_letters(track: Track, pen: float) -> bool:
     return bool(touched.mean() < _TOUCHED or longest > _LONGEST_FOOT * pen)
 
 
-def _crosses_picture(rule: Rule, view: np.ndarray, pen: float) -> bool:
+def _crosses_picture(track: Track, view: np.ndarray, pen: float) -> bool:
     """From edge to edge of a small cutting, and thinner or longer than a letter's stem."""
-    length = len(rule.along)
-    if length < max(_ACROSS * len(view), _SLENDER_ACROSS * rule.width, _SHORTEST_ACROSS):
+    length = len(track.states)
+    if length < max(_ACROSS * len(view), _SLENDER_ACROSS * track.width, _SHORTEST_ACROSS):
         return False
-    return (rule.width < _FINER * pen or length > _LONGEST_STEM * pen) and _is_anchored(
-        rule.track, view, None
-    )
+    is_stem = track.width >= _FINER * pen and length <= _LONGEST_STEM * pen
+    return not is_stem and _is_anchored(track, view, None)
 
 
 def _short_rules(
@@ -159,9 +176,9 @@ def _short_rules(
     """The sides of boxes and the corners of grids: square to the `rules`, and ending on them."""
     drawn = np.zeros(views[False].shape, np.uint8)
     for rule in rules:
-        course = rule.pixels(np.linspace(0, len(rule.along) - 1, 24).astype(int))
+        course = rule.pixels(np.linspace(0, len(rule.along) - 1, _COURSE_POINTS).astype(int))
         cv2.polylines(drawn, [course], False, 1, round(rule.width) + 3)
-    turns = np.array([-rule.slope if rule.across else rule.slope for rule in rules])
+    turns = np.array([rule.turn for rule in rules])
     widths = np.array([rule.width for rule in rules])
 
     def is_like(slope: np.ndarray, width: np.ndarray, slack: float) -> np.ndarray:
@@ -180,7 +197,7 @@ def _short_rules(
         own[:, 4] = _SIDE_GAP
         for track in follow_seeds(view, own, shortest=max(_SIDE * pen, _SIDE_PIXELS), zoom=zoom):
             side = _fit_rule(track, across, zoom) if _is_anchored(track, view, anchors) else None
-            if side and is_like(np.array([sign * side.slope]), np.array([side.width]), _SQUARE)[0]:
+            if side and is_like(np.array([side.turn]), np.array([side.width]), _SQUARE)[0]:
                 short.append(side)
     return short
 

@@ -40,18 +40,22 @@ def find_seams(colour: np.ndarray, zoom: int, mask: np.ndarray, marks: Marks) ->
         return None
     other = np.zeros_like(mask)
     _mark_other_hues(colour, zoom, marks.runs, densities, main, other)
-    bands = None
-    if (marks.thickness > _SWOLLEN * marks.pen)[marks.area > _LEAST_BAND * marks.pen**2].any():
-        bands = other & cv2.morphologyEx(mask, cv2.MORPH_OPEN, square(_BAND * marks.pen))
     patches = find_marks(other)
-    small = patches.area < _LEAST_PATCH * marks.pen**2
-    if small.all():
+    large = patches.area >= _LEAST_PATCH * marks.pen**2
+    if not large.any():
         return None
-    fill_runs(other, patches.runs.compress(small[patches.owners], axis=1), 0)
-    seams = other & cv2.dilate(cv2.subtract(mask, other), square(3))
-    if bands is not None:
-        seams |= bands
-    return seams if cv2.countNonZero(seams) else None
+    margin = _BAND * marks.pen + 1
+    part = tuple(
+        slice(int(max(low[large].min() - margin, 0)), int(high[large].max() + margin))
+        for low, high in ((patches.top, patches.bottom), (patches.left, patches.right))
+    )
+    seams = np.zeros(mask.shape, np.uint8)
+    if (marks.thickness > _SWOLLEN * marks.pen)[marks.area > _LEAST_BAND * marks.pen**2].any():
+        broad = cv2.morphologyEx(mask[part], cv2.MORPH_OPEN, square(_BAND * marks.pen))
+        seams[part] = other[part] & broad
+    fill_runs(other, patches.runs.compress(~large[patches.owners], axis=1), 0)
+    seams[part] |= other[part] & cv2.dilate(cv2.subtract(mask[part], other[part]), square(3))
+    return seams if cv2.countNonZero(seams[part]) else None
 
 
 @compiled

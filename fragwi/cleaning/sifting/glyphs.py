@@ -20,9 +20,7 @@ def twin_distances(marks: Marks, chosen: np.ndarray) -> np.ndarray:
     """
     slots = np.full(len(marks), -1)
     slots[chosen] = np.arange(len(chosen))
-    moments = np.zeros(len(marks))
-    _add_moments(marks.runs, marks.owners, marks.x, marks.y, moments)
-    radii = np.sqrt(moments / marks.area)
+    radii = _radii(marks)
     pictures = np.zeros((len(chosen), _SIDE, _SIDE), np.float32)
     strides = np.maximum(radii / _CELLS_TO_A_RADIUS / _SAMPLES_TO_A_CELL, 1).astype(np.int32)
     scales = _CELLS_TO_A_RADIUS / radii
@@ -47,15 +45,12 @@ def twin_distances(marks: Marks, chosen: np.ndarray) -> np.ndarray:
     return distances
 
 
-@compiled
-def _add_moments(
-    runs: np.ndarray, owners: np.ndarray, x: np.ndarray, y: np.ndarray, moments: np.ndarray
-) -> None:
-    """The squared distances of each mark's pixels from its centre."""
-    for run in range(len(owners)):
-        mark, length = owners[run], runs[2, run] - runs[1, run]
-        across, down = runs[1, run] + (length - 1) / 2 - x[mark], runs[0, run] - y[mark]
-        moments[mark] += length * (across**2 + down**2 + length**2 / 12)
+def _radii(marks: Marks) -> np.ndarray:
+    """The root mean square distance of each mark's pixels from its centre."""
+    (rows, starts, ends), owners = marks.runs, marks.owners
+    lengths = (ends - starts).astype(float)
+    squares = ((starts + ends - 1) / 2) ** 2 + rows.astype(float) ** 2 + lengths**2 / 12
+    return np.sqrt(np.bincount(owners, lengths * squares) / marks.area - marks.x**2 - marks.y**2)
 
 
 @compiled

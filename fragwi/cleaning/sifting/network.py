@@ -42,7 +42,7 @@ class Network:
             for place, grouping in enumerate(seen):
                 group, size = groups[grouping], sizes[grouping]
                 means = sum_by(active, group, len(size)) / size
-                _add_by(change, group, self._layer(f"seen.{number}.{place}", means))
+                change += self._layer(f"seen.{number}.{place}", means).take(group, axis=0)
             state += self._layer(f"change.{number}", np.maximum(change, 0, out=change))
         scores = np.ascontiguousarray(self._layer("last", np.maximum(state, 0)).T)
         chances = np.exp(scores - scores.max(axis=0))
@@ -72,11 +72,3 @@ def _sum_by(values: np.ndarray, group: np.ndarray, sums: np.ndarray) -> None:
         own, total = values[row], sums[group[row]]
         for column in range(len(own)):
             total[column] += own[column]
-
-
-@compiled
-def _add_by(values: np.ndarray, group: np.ndarray, added: np.ndarray) -> None:
-    for row in range(len(group)):
-        own, other = values[row], added[group[row]]
-        for column in range(len(own)):
-            own[column] += other[column]
