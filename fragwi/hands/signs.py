@@ -32,6 +32,8 @@ class Signs(NamedTuple):
         The letters in a typical unbroken stretch of it.
     blot
         Its densest part, against the rest's usual one.
+    capitals
+        From 0 to 1: whether it lacks the ascenders and descenders that the rest has.
     """
 
     contrast: float
@@ -42,6 +44,7 @@ class Signs(NamedTuple):
     own_likeness: float
     stretch: float
     blot: float
+    capitals: float
 
     @classmethod
     def of(cls, survey: Survey, split: Split, apart: Side, rest: Side) -> "Signs":
@@ -51,6 +54,8 @@ class Signs(NamedTuple):
         ]
         own, others = split.apart, rest.parts & survey.is_text
         stretches = survey.stretch_letters(own)[own]
+        letters = survey.parts.amounts
+        flat, usual = (np.average(survey.tails, weights=letters * side) for side in (own, others))
         return cls(
             math.log(split.contrast),
             math.log(split.cost),
@@ -58,8 +63,11 @@ class Signs(NamedTuple):
             math.sqrt(first.shift[0] * second.shift[0]),
             min(abs(math.log(pens[0] / pens[1])), 0.3),
             float(np.clip(_likeness(survey, own) / max(_likeness(survey, others), 1e-4), 0, 3)),
-            math.log(np.average(stretches, weights=survey.parts.amounts[own])),
+            math.log(np.average(stretches, weights=letters[own])),
             math.log(survey.density[own].max() / np.median(survey.density[others])),
+            float(
+                np.interp(flat, (0.7, 0.9), (1, 0)) * np.interp(usual - flat, (0.1, 0.3), (0, 1))
+            ),
         )
 
     @property
@@ -68,10 +76,10 @@ class Signs(NamedTuple):
         return 0.5 + 0.5 * math.tanh((float(np.dot(self, _WEIGHTS)) + _CONSTANT) / 2)
 
 
-# A logistic regression, for pages of which about one in eight has a second hand. The pages that it
+# A logistic regression, set to split one page in a hundred that is in one hand. The pages that it
 # was fitted on are in docs/figures/hands.md.
-_WEIGHTS = Signs(2.1, -1.4, -7.0, 3.1, 6.3, 1.3, 1.4, -3.1)
-_CONSTANT = -1.25
+_WEIGHTS = Signs(2.7, -0.8, -9.3, 7.0, 6.0, 1.15, 2.1, -3.0, -4.8)
+_CONSTANT = -3.2
 
 
 def _likeness(survey: Survey, chosen: np.ndarray) -> float:

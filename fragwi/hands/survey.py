@@ -17,7 +17,7 @@ from fragwi.geometry.ink import Ink
 from fragwi.geometry.runs import run_pixels
 
 _FRAGMENTS_TO_A_LETTER = 16
-_APART = 3.0  # in sizes of the writing: a wider gap sets a note off from a line
+_APART = 7.0  # in sizes of the writing: a wider gap sets a note off from a line
 _CELL = 6  # pixels of writing of the usual size
 
 # Rules, frames and flourishes use few kinds of stroke; what is scribbled out is dense.
@@ -78,6 +78,20 @@ class Survey:
     @cached_property
     def density(self) -> np.ndarray:
         return self.parts.amounts / (np.diff(self.parts.spans)[:, 0] + 0.5)
+
+    @cached_property
+    def tails(self) -> np.ndarray:
+        """[p] the log kurtosis of each part's heights. Capitals and figures have no long tails."""
+        owners, heights = (
+            self.parts.owners + 1,
+            (self.writing.whole or self.writing).edges.points[:, 1],
+        )
+
+        def mean(values: np.ndarray) -> np.ndarray:
+            return np.bincount(owners, values) / np.maximum(np.bincount(owners), 1)
+
+        squares = (heights - mean(heights)[owners]) ** 2 + 1e-6
+        return np.log(mean(squares**2)[1:] / mean(squares)[1:] ** 2)
 
     @cached_property
     def is_text(self) -> np.ndarray:
