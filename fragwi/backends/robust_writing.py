@@ -134,8 +134,9 @@ class RobustWriting:
         uprightness = float(self.lean @ usual.up)
         if usual.up_in_script is not None:
             in_script = float(self.lean @ usual.up_in_script)
-            if not _UNCLEAR_IN_SCRIPT[0] < in_script < _UNCLEAR_IN_SCRIPT[1] + 0.2 * sideways:
+            if in_script > _UNCLEAR_IN_SCRIPT[1] + 0.2 * sideways:
                 uprightness = in_script
+            uprightness += min(in_script - _UNCLEAR_IN_SCRIPT[0], 0)
         return ways_up(uprightness, self.amount, sideways=sideways)
 
     def poses(
