@@ -13,6 +13,7 @@ from fragwi.errors import GalleryError
 from fragwi.features.uprightness import LEAN_LENGTH
 from fragwi.features.word_shapes import word_shapes
 from fragwi.matching.ridge import Metric
+from fragwi.parallel.compiled import compiled
 
 MOST_SHIFT = 0.8
 CUES = 4
@@ -98,24 +99,60 @@ class Prior:
 
     @cached_property
     def metric(self) -> Metric:
-        directions = self.directions.astype(np.float32)
-        directions /= np.sqrt(np.einsum("ij,ij->i", directions, directions))[:, None]
-        return Metric(directions, self.shrinkage)
+        return Metric(self.directions * self._scales[:, None], self.shrinkage)
 
     def with_metric(self, metric: Metric) -> Self:
         scaled = 127 * metric.directions / np.abs(metric.directions).max(axis=1, keepdims=True)
         return replace(self, directions=np.rint(scaled).astype(np.int8), shrinkage=metric.shrinkage)
 
     def script_shift(self, writing: RobustWriting) -> float:
-        strangeness = self.repertoire.strangeness(word_shapes(writing.edges))
-        uprightness = abs(writing.lean @ self.upright)
-        shifts = np.interp(strangeness, *_BY_STRANGENESS), np.interp(uprightness, *_BY_UPRIGHTNESS)
-        return float(sum(shifts))
+        uprightness = float(writing.lean @ self.upright)
+        plainly_upright = uprightness > _BY_UPRIGHTNESS[0][1]
+        strangeness = self.repertoire.strangeness(word_shapes(writing.edges), plainly_upright)
+        by_uprightness = np.interp(abs(uprightness), *_BY_UPRIGHTNESS)
+        return float(np.interp(strangeness, *_BY_STRANGENESS) + by_uprightness)
 
-    def traits(self, reading: Reading, shrunk: np.ndarray, halves: float) -> Traits:
-        """`halves` is the similarity of the text's two halves, under the metric."""
-        repeated = max(halves, _LEAST_REPEATED)
+    def applied(self, reading: Reading) -> tuple[np.ndarray, Traits]:
+        """The text's vector under the `metric`, and its traits."""
+        vectors, scales = np.asarray(reading.vectors, np.float32), self._scales
+        along = _project(vectors, self.directions) * scales
+        shrunk = _less(vectors[0], along[0] * self.shrinkage * scales, self.directions)
+        lost = along * (self.shrinkage * (2 - self.shrinkage))
+        products = vectors @ vectors.T - lost @ along.T
+        halves = products[1, 2] / np.sqrt(max(products[1, 1] * products[2, 2], 1e-24))
+        repeated = max(float(halves), _LEAST_REPEATED)
         # Spearman and Brown: the share that would repeat, with twice the writing.
         noise = 1 - 2 * repeated / (1 + repeated)
         condition = float(condition_shift(reading.cues(shrunk), self.weights))
-        return Traits(noise, reading.script, condition)
+        return shrunk, Traits(noise, reading.script, condition)
+
+    @cached_property
+    def _scales(self) -> np.ndarray:
+        squares = np.einsum("ij,ij->i", self.directions, self.directions, dtype=np.int32)
+        return squares.astype(np.float32) ** -0.5
+
+
+# As bytes, the directions stay in the processor's cache. NumPy's products need them as floats,
+# which takes 2 ms more for each page: a tenth of its time.
+@compiled
+def _project(vectors: np.ndarray, directions: np.ndarray) -> np.ndarray:
+    along = np.empty((3, len(directions)), np.float32)
+    for row in range(len(directions)):
+        whole = first = second = np.float32(0)
+        for at in range(directions.shape[1]):
+            value = np.float32(directions[row, at])
+            whole += value * vectors[0, at]
+            first += value * vectors[1, at]
+            second += value * vectors[2, at]
+        along[0, row], along[1, row], along[2, row] = whole, first, second
+    return along
+
+
+@compiled
+def _less(vector: np.ndarray, weights: np.ndarray, directions: np.ndarray) -> np.ndarray:
+    left = vector.copy()
+    for row in range(len(directions)):
+        weight = weights[row]
+        for at in range(len(left)):
+            left[at] -= weight * np.float32(directions[row, at])
+    return left

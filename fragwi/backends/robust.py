@@ -271,15 +271,13 @@ class RobustModel(VectorModel):
         Tallies add up, and `vectors` makes one vector of any total. `closeness` multiplies the
         number of fragments.
         """
-        shape = count, len(_PARTS), self.backend.clusters, DIMENSIONS + 1
+        shape = len(_PARTS), count, self.backend.clusters, DIMENSIONS + 1
         tallies = np.zeros(shape, np.float32)
-        for at, (part, codebook) in enumerate(self._parts):
+        for (part, codebook), own in zip(self._parts, tallies, strict=True):
             for edges_, centres, rows in writing.poses(self.usual, closeness * self._most(part)):
-                own = groups[rows].astype(np.min_scalar_type(count))  # short keys sort by radix
-                order = np.argsort(own, kind="stable")
-                fragments = cut_fragments(edges_, centres.take(order, axis=0), part.view)
-                codebook.tally(fragments, own[order], tallies[:, at])
-        return tallies
+                fragments = cut_fragments(edges_, centres, part.view)
+                codebook.tally(fragments, groups[rows].astype(np.intp), own)
+        return tallies.swapaxes(0, 1)
 
     def tally_runs(self, writing: RobustWriting, least: float = 1) -> np.ndarray:
         """The tallies of `least` or a few more equal runs of the writing's outlines."""
@@ -325,10 +323,8 @@ class RobustModel(VectorModel):
     def finish(self, reading: Reading) -> Encoding:
         if self.prior is None:
             return one_block(self.embed(reading.vectors[0]), reading.amount)
-        shrunk = self.prior.metric.shrink(reading.vectors)
-        whole_page, *halves = unit(self._reduced(shrunk))
-        traits = self.prior.traits(reading, shrunk[0], float(halves[0] @ halves[1]))
-        return replace(one_block(whole_page, reading.amount), traits=traits)
+        shrunk, traits = self.prior.applied(reading)
+        return replace(one_block(unit(self._reduced(shrunk)), reading.amount), traits=traits)
 
     def explain(self, writing: RobustWriting, scorer: VectorScorer, writer: str) -> Explanation:
         """Each fragment's share of the score, labelled with its kind and its nearest centre."""

@@ -53,7 +53,7 @@ class Repertoire:
         residuals = projected - self.kinds[nearest_centres(projected, self.kinds)]
         return float(np.square(residuals).sum() / max(len(shapes), 1))
 
-    def strangeness(self, shapes: np.ndarray) -> float:
+    def strangeness(self, shapes: np.ndarray, upright: bool = False) -> float:
         """The `distance`, the better way up, in standard deviations above the population's own."""
-        nearest = min(self.distance(shapes), self.distance(WORD_VIEW.upside_down(shapes)))
-        return (nearest - self.usual) / self.spread
+        ways = [shapes] if upright else [shapes, WORD_VIEW.upside_down(shapes)]
+        return (min(map(self.distance, ways)) - self.usual) / self.spread

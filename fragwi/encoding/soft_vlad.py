@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from fragwi.encoding.codebook import fit_codebook
 from fragwi.encoding.pca import partial_whitening
@@ -14,6 +14,8 @@ from fragwi.parallel.compiled import compiled
 DIMENSIONS = 32
 _ROWS_IN_CACHE = 512
 _PRIOR_FRAGMENTS = 20
+# Centres that are e^5 times less close than the nearest would get 1% of a fragment in all.
+_REACH = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,14 +54,11 @@ class SoftCodebook:
     def tally(self, fragments: np.ndarray, groups: np.ndarray, totals: np.ndarray) -> None:
         """Add to `totals` [n, k, d + 1] each centre's share of the local vectors and their number.
 
-        `groups` holds the place in `totals` for each fragment, and is sorted.
+        `groups` holds the place in `totals` for each fragment.
         """
         for start in range(0, len(fragments), _ROWS_IN_CACHE):
-            local, closeness = self._weigh(fragments[start : start + _ROWS_IN_CACHE])
-            own = groups[start : start + _ROWS_IN_CACHE]
-            ends = [*(np.flatnonzero(own[1:] != own[:-1]) + 1).tolist(), len(own)]
-            for first, end in pairwise([0, *ends]):
-                totals[own[first]] += closeness[first:end].T @ local[first:end]
+            local, exponents = self._weigh(fragments[start : start + _ROWS_IN_CACHE])
+            _share_out(local, exponents, groups[start : start + _ROWS_IN_CACHE], totals)
 
     def residuals(self, tallies: np.ndarray) -> np.ndarray:
         """The whitened residual sums [n, k, d] of `tallies` [n, k, d + 1]."""
@@ -74,14 +73,17 @@ class SoftCodebook:
         """
         pulled_back = np.einsum("kij,kj->ki", self.whitening, gains)
         table = np.column_stack([pulled_back, -(pulled_back * self.centres).sum(axis=1)])
-        local, closeness = self._weigh(fragments)
-        return np.einsum("ij,ij->i", local, closeness @ table), closeness.argmax(axis=1)
+        local, exponents = self._weigh(fragments)
+        exponents -= exponents.max(axis=1, keepdims=True)
+        closeness = np.exp(exponents) * (exponents > -_REACH)
+        values = np.einsum("ij,ij->i", local, closeness @ table)
+        return values / closeness.sum(axis=1), closeness.argmax(axis=1)
 
     @cached_property
     def _exponents(self) -> np.ndarray:
-        """[d + 1, k]: a unit vector and a 1 give, but for a constant, -sharpness/2 distance^2."""
-        half_squares = 0.5 * (self.centres**2).sum(axis=1)
-        return np.ascontiguousarray(self.sharpness * np.vstack([self.centres.T, -half_squares]))
+        """[d + 1, k]: a unit vector and a 1 give sharpness (3 - distance^2 / 2), which is above 0."""
+        constants = 2.5 - 0.5 * (self.centres**2).sum(axis=1)
+        return np.ascontiguousarray(self.sharpness * np.vstack([self.centres.T, constants]))
 
     @cached_property
     def _to_residuals(self) -> np.ndarray:
@@ -93,13 +95,10 @@ class SoftCodebook:
         return self.mean @ self.basis
 
     def _weigh(self, fragments: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Local vectors with a 1 appended, each over its total closeness; and that, [n, k]."""
+        """Local vectors with a 1 appended, and the log of their closeness [n, k]."""
         local = np.empty((len(fragments), DIMENSIONS + 1), np.float32)
         _centre_and_scale(fragments @ self.basis, self._origin, local)
-        closeness = local @ self._exponents
-        np.exp(closeness, out=closeness)
-        _divide_by_totals(local, closeness)
-        return local, closeness
+        return local, local @ self._exponents
 
 
 @compiled
@@ -116,13 +115,35 @@ def _centre_and_scale(projected: np.ndarray, origin: np.ndarray, local: np.ndarr
 
 
 @compiled
-def _divide_by_totals(local: np.ndarray, closeness: np.ndarray) -> None:
+def _share_out(
+    local: np.ndarray, exponents: np.ndarray, groups: np.ndarray, totals: np.ndarray
+) -> None:
+    """About six centres of 128 are in reach, so this is far less work than a matrix product."""
+    clusters = np.uint64(exponents.shape[1])
+    near, closeness = np.empty(clusters, np.uint64), np.empty(clusters, np.float32)
+    # Positive floats sort as their bits do, and only a maximum of integers is vectorised.
+    ordered = exponents.view(np.int32)
     for row in range(len(local)):
-        total = np.float32(0)
-        for at in range(closeness.shape[1]):
-            total += closeness[row, at]
-        for at in range(local.shape[1]):
-            local[row, at] /= total
+        top = np.int32(0)
+        for at in range(clusters):
+            top = max(top, ordered[row, at])
+        nearest = np.int32(top).view(np.float32)
+        least, count, total = nearest - np.float32(_REACH), 0, np.float32(0)
+        for first in range(np.uint64(0), clusters, np.uint64(64)):
+            bits = np.uint64(0)
+            for at in range(min(np.uint64(64), clusters - first)):
+                bits |= np.uint64(exponents[row, first + at] > least) << at
+            while bits:
+                near[count] = centre = first + trailing_zeros(bits)
+                closeness[count] = np.exp(exponents[row, centre] - nearest)
+                total += closeness[count]
+                count += 1
+                bits &= bits - np.uint64(1)
+        group = np.uint64(groups[row])
+        for place in range(count):
+            centre, share = near[place], closeness[place] / total
+            for at in range(DIMENSIONS + 1):
+                totals[group, centre, at] += share * local[row, at]
 
 
 def fit_local_space(sample: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

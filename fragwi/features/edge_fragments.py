@@ -30,7 +30,7 @@ class View:
 
     def upside_down(self, fragments: np.ndarray) -> np.ndarray:
         grid = fragments.reshape(len(fragments), -1, self.directions)[:, ::-1]
-        turned = np.roll(grid, self.directions // 2 * self.signed, axis=2)
+        turned = np.roll(grid, self.directions // 2, axis=2) if self.signed else grid
         return turned.reshape(fragments.shape)
 
 

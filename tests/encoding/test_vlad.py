@@ -36,6 +36,8 @@ def test_soft_vlad_equals_the_naive_formula(soft):
     codebook, page = soft
     local = unit((page - codebook.mean) @ codebook.basis)
     members = softmax(-12 * cdist(local, codebook.centres, "sqeuclidean"), axis=1)
+    members *= members > np.exp(-5) * members.max(axis=1, keepdims=True)
+    members /= members.sum(axis=1, keepdims=True)
     sums = np.einsum("nk,nkd->kd", members, local[:, None] - codebook.centres)
     expected = np.einsum("kd,kde->ke", sums, codebook.whitening)
     in_two_goes = tallied(codebook, page, np.arange(len(page)) >= 300).sum(axis=0)
