@@ -38,7 +38,7 @@ _EXCERPT_LETTERS = 60
 _CODEBOOK_ARRAYS = ("mean", "basis", "centres", "whitening")
 # The built-in population suits any value of these settings.
 _FREE = ("max_fragments", "hessian_threshold", "neighbours", "skip", "seed")
-_HALVES_RUNS = 8
+_RUNS, _STRIPES = 8, 8
 # After a population's metric, less is left for a background to discount.
 _RIDGE_AFTER_PRIOR = 3 * RIDGE
 _MISMATCH = "The stored model does not match the stored settings."
@@ -280,10 +280,16 @@ class RobustModel(VectorModel):
         return tallies.swapaxes(0, 1)
 
     def tally_runs(self, writing: RobustWriting, least: float = 1) -> np.ndarray:
-        """The tallies of `least` or a few more equal runs of the writing's outlines."""
-        count, points = _HALVES_RUNS * math.ceil(least / _HALVES_RUNS), len(writing.centres)
-        lengths = np.diff(np.arange(count + 1) * points // count)
-        return self.tally(writing, np.repeat(np.arange(count), lengths), count)
+        """[runs, 2, ...] tallies of `least` or a few more equal runs of the outlines, in halves.
+
+        The halves are alternate upright stripes. Level ones could hold only the tops of the lines.
+        """
+        count, points = _RUNS * math.ceil(least / _RUNS), len(writing.centres)
+        runs = np.repeat(np.arange(count), np.diff(np.arange(count + 1) * points // count))
+        across = writing.centres[:, 0] - writing.centres[:, 0].min()
+        halves = (across * (_STRIPES / (across.max() + 1))).astype(np.intp) & 1
+        tallies = self.tally(writing, 2 * runs + halves, 2 * count)
+        return tallies.reshape(count, 2, *tallies.shape[1:])
 
     def vectors(self, tallies: np.ndarray) -> np.ndarray:
         """Unit vectors [n, length] of `tallies` [n, parts, k, d + 1], before `embed`."""
@@ -311,9 +317,8 @@ class RobustModel(VectorModel):
         return unit(self._mapped(vectors))
 
     def read(self, writing: RobustWriting, runs: np.ndarray | None = None) -> Reading:
-        """`runs` is from `tally_runs`, if at hand. They are dealt into two interleaved halves."""
-        runs = self.tally_runs(writing) if runs is None else runs
-        halves = runs.reshape(_HALVES_RUNS // 2, 2, -1, *runs.shape[1:]).sum(axis=(0, 2))
+        """`runs` is from `tally_runs`, if at hand."""
+        halves = (self.tally_runs(writing) if runs is None else runs).sum(axis=0)
         tallies = np.concatenate([halves.sum(axis=0, keepdims=True), halves])
         residuals, counts = self._residuals(tallies), tallies[0, 0, :, -1]
         oddity = (np.square(residuals[0][0]).sum(axis=1) / (counts + 1)).sum() / counts.sum()

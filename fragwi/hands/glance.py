@@ -38,5 +38,5 @@ def glance_at(model: RobustModel, ink: Ink, writing: RobustWriting) -> Glance:
     if sampled < _LEAST_SAMPLED or abs(math.atan2(sin, cos)) > _MOST_SKEW:
         return Glance(encoding, False)
     amounts = np.full(len(bands), letters / len(bands))
-    split = best_split(similarities_of(model, bands), amounts, np.ones(len(bands) - 1))
+    split = best_split(similarities_of(model, bands.sum(axis=1)), amounts, np.ones(len(bands) - 1))
     return Glance(encoding, split is None or split.contrast < _SUSPICIOUS)
