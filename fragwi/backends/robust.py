@@ -76,7 +76,7 @@ class RobustBackend:
     fragment_size
         The side of the larger fragments, in pixels of writing of the usual size at 300 dpi.
     max_fragments
-        About how many fragments are cut from a page.
+        About how many fragments are cut from a page. A dense one may get twice as many.
     hessian_threshold
         The least strength of a SURF keypoint.
     clusters, power

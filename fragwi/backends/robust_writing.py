@@ -21,6 +21,7 @@ _SCALES_OF_WORDS = (0.76, 0.87, 1.0, 1.15, 1.32)
 _LETTERS_OF_WORDS = 20
 _UNCLEAR_IN_SCRIPT = (-0.6, 0.3)  # other scripts fall here; most pages are stored upright
 _LETTERS_OF_ONE_SIZE = 80
+_LETTERS_OF_A_FULL_PAGE = 350  # a denser one gets up to twice the fragments
 # Between these widths a pen fills more and more loops, until writing measures so much too large.
 _FILLING_PENS, _FILLED_LOG_SIZE = (0.28, 0.42), 0.15
 _SIZE_NOISE = 0.4  # over the root of the letters: the error of the log of a measured size
@@ -30,7 +31,7 @@ _SIZE_NOISE = 0.4  # over the root of the letters: the error of the log of a mea
 class UsualPose:
     """How the pages of a collection lie: weights that tell `up`, and their median `log_size`.
 
-    If `adaptive`, the sizes at which a page is read also depend on its length and its pen.
+    If `adaptive`, the sizes and the fragments of a page also depend on its length and its pen.
     `up_in_script` holds for one script only, and is trusted over `up` where it is clear.
     """
 
@@ -159,6 +160,7 @@ class RobustWriting:
             if self.amount > _LETTERS_OF_ONE_SIZE and filled < 0.3:
                 scales = (1.0,)
             scales = [scale * math.exp(filled * _FILLED_LOG_SIZE) for scale in scales]
+            most *= np.clip(self.amount / _LETTERS_OF_A_FULL_PAGE, 1, 2)
         factors = [way * scale for way in self.ways_up(usual) for scale in scales]
         count = min(max(round(most / len(factors)), 1), len(self.centres))
         for turn, factor in enumerate(factors):

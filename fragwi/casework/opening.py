@@ -152,7 +152,7 @@ def _calibrated(
     if calibration.tail:
         metric = population_metric(cast(VectorModel, known.model), background, calibration.wear)
         refined = VectorScorer.under(metric, specimens)
-        scale = AgreementScale(refined, specimens, background)
+        scale = AgreementScale(refined, specimens, background, rehearsed=True)
         rehearsed = PopulationWeigher(calibration, scale, specimens, basis)
         return Case(known, refined, background, rehearsed, foils=foils)
     scorer = known.scorer(background)

@@ -81,7 +81,7 @@ class SoftCodebook:
 
     @cached_property
     def _exponents(self) -> np.ndarray:
-        """[d + 1, k]: a unit vector and a 1 give sharpness (3 - distance^2 / 2), which is above 0."""
+        """[d + 1, k]: a unit vector and a 1 give sharpness (3 - distance^2 / 2), above 0."""
         constants = 2.5 - 0.5 * (self.centres**2).sum(axis=1)
         return np.ascontiguousarray(self.sharpness * np.vstack([self.centres.T, constants]))
 

@@ -39,12 +39,19 @@ class AgreementScale:
     """Standard scores against the writers of some `specimens`, in the order of their `scorer`.
 
     `background` holds the pages that the scorer's metric was fitted on, if any. What those share
-    has been discounted already.
+    has been discounted already. If the calibration was `rehearsed` under that metric, it also
+    allows for the narrower spread that the metric gives.
     """
 
     def __init__(
-        self, scorer: VectorScorer, specimens: Encodings, background: Encodings | None = None
+        self,
+        scorer: VectorScorer,
+        specimens: Encodings,
+        background: Encodings | None = None,
+        *,
+        rehearsed: bool = False,
     ) -> None:
+        self._least_spread = SPREAD if rehearsed else _LEAST_SPREAD
         self.scorer, self._ridge = scorer, cast(RidgeScorer, scorer.classifier)
         self._shared = None
         if background is not None:
@@ -85,7 +92,7 @@ class AgreementScale:
             # since they may be the ones who are unlike the rest.
             others = (agreement.sum(axis=1, keepdims=True) - agreement) / (writers - 1)
             shift = np.maximum(shift, (others + self._among) / 2)
-        return scores, (agreement - _TAIL_SHARE * shift) / _spreads(agreement)
+        return scores, (agreement - _TAIL_SHARE * shift) / _spreads(agreement, self._least_spread)
 
     def among(self, pages: Encodings) -> np.ndarray:
         """[n, n] the standard scores of any pages against each other, with no rivals."""
@@ -103,11 +110,11 @@ class AgreementScale:
         return (totals - 1 / self._signal) / max(len(roots) - 1, 1)
 
 
-def _spreads(agreement: np.ndarray) -> np.ndarray:
+def _spreads(agreement: np.ndarray, least: float) -> np.ndarray:
     """[n, 1]: the usual one, unless many known writers show another."""
     writers = agreement.shape[1]
     if writers < LEAST_TO_SHARE_A_STYLE:
         return np.full((len(agreement), 1), SPREAD)
     seen = np.partition(agreement, -1, axis=1)[:, :-1].std(axis=1, keepdims=True)
     weight = writers / (writers + _WRITERS_TO_SHOW_A_SPREAD)
-    return np.maximum(SPREAD + weight * (seen - SPREAD), _LEAST_SPREAD)
+    return np.maximum(SPREAD + weight * (seen - SPREAD), least)
