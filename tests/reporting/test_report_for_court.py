@@ -179,3 +179,12 @@ def test_it_prints_on_a4_and_letter(report, browser):
             assert f"R v Ünal Page {number} of {len(texts)}" in text
         assert [text for text in texts if "7. The examiner" in text and "Signature" in text]
         assert max(right for _, _, right, _ in boxes) < room
+
+
+def test_questioned_pages_in_two_hands_get_two_conclusions(report_of):
+    notes = [draw_page(writer, page, lines=4, width=1200) for page, writer in enumerate((0, 7, 0))]
+    report = report_of(fragwi.compare(notes, draw_page(0, 9, lines=4, width=1200)))
+    supported = r"supports the view that the writer of the specimens wrote ([^.]*)\."
+    assert re.findall(supported, report.sections["summary"]) == ["Q1 and Q3"]
+    assert "wrote Q2." in report.sections["Q2"]
+    assert re.search("Each page by itself Q1 .* Q3 ", report.sections["Q1"])

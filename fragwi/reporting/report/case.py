@@ -148,6 +148,12 @@ class Case:
             return len(self.specimens)
         return sum(map(len, self.rows_by_writer.values()))
 
+    def cautioned(self, kind: str | None = None) -> list[Specimen]:
+        """The specimens that the pictured questions' cautions are about, of one kind or of any."""
+        cautions = (caution for each in self.pictured for caution in each.result.cautions)
+        records = {page for each in cautions if kind in (None, each.kind) for page in each.pages}
+        return [each for each in self.specimens if each.page.record in records]
+
     def paths(self) -> Iterable[str]:
         """Of every page that was given as questioned or as a specimen."""
         specimens = self.scoring.specimens if self.scoring else [s.page for s in self.specimens]

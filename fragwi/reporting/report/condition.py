@@ -19,7 +19,7 @@ from fragwi.reading.page import Page
 _COARSE = USUAL_SIZE / 2
 _BROAD = 1 / 3
 _BLURRED = 4.2
-_RAGGED = 6.0
+_RAGGED = 6.5
 _FAINT = 50
 _ACROSS_AN_EDGE = np.arange(-6, 6.1, 0.5)
 _MOST_PROBED = 1500

@@ -90,7 +90,7 @@ def render_report(
     names = Names(case, codes)
     with serial_blas():
         agreement = check_agreement(case.scoring, case.specimens) if case.scoring else Agreement()
-        suspect = [each.specimen for each in agreement.disagreements]
+        suspect = [*case.cautioned(), *(each.specimen for each in agreement.disagreements)]
         studies = study_case(case, names, suspect, workers)
         reliability = {each: reliability_of(each, case, names, studies) for each in case.pictured}
     html = (

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from fragwi.casework.results import Caution, ExaminedPage
+from fragwi.casework.results import ExaminedPage
 from fragwi.reading.page import LeftOut, PageRecord, page_name
 from fragwi.reporting.report.case import Case, Question
 from fragwi.reporting.report.wording import in_a_row
@@ -41,7 +41,6 @@ class Names:
             for page, alone in zip(question.pages, question.alone, strict=False):
                 for hand in (other.examined for other in alone.other_hands):
                     self._references[id(hand)] = f"{self.page(page)}, hand {hand.hand + 1}"
-        self._questioned = {page.record: page for page in case.questioned}
         self._by_fingerprint = {page.record.fingerprint: page for page in known}
 
     @property
@@ -75,12 +74,6 @@ class Names:
 
     def anchor(self, question: Question) -> str:
         return self.page(question.pages[0]).replace(", hand ", "-")
-
-    def cautioned(self, caution: Caution) -> list[tuple[str, PageRecord]]:
-        """The pages that it is about, each with its reference if it has one."""
-        if caution.kind != "several_hands":
-            return [(self.copy_of(record) or "", record) for record in caution.pages]
-        return [(self.page(self._questioned[record]), record) for record in caution.pages]
 
     def copy_of(self, record: PageRecord) -> str | None:
         """The reference of the specimen that shows the same picture, if there is one."""

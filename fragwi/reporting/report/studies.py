@@ -201,7 +201,8 @@ def _study_questioned(
         return seen.pictured()
     explanation = scoring.model.explain(seen.writing, scoring.scorer, candidate.writer)
     alone = question.alone[list(map(id, question.pages)).index(id(examined))]
-    marked = [polygon for caution in alone.cautions for polygon in caution.places]
+    cautions = (caution for hand in (alone, *alone.other_hands) for caution in hand.cautions)
+    marked = [polygon for caution in cautions for polygon in caution.places]
     study = seen.pictured(explanation.turns, marked)
     # Several pages have the mean of their scores, so each is held to its own.
     expected = candidate if len(question.pages) == 1 else alone.candidates[0]
