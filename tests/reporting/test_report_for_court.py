@@ -32,6 +32,14 @@ def coarse(page):
     return cv2.resize(page, None, fx=0.35, fy=0.35, interpolation=cv2.INTER_AREA)
 
 
+def copied_thrice(page):
+    random = np.random.default_rng(0)
+    for _ in range(3):
+        toner = cv2.GaussianBlur(random.normal(0, 90, page.shape), (0, 0), 1.2)
+        page = np.uint8(255) * (cv2.GaussianBlur(page, (0, 0), 1.5) + toner > 145)
+    return page
+
+
 @pytest.fixture(scope="module")
 def known(gallery):
     pages = {
@@ -64,6 +72,7 @@ def report(found, report_of):
         ),
         (damage.dithered, ["a grainy picture"]),
         (lambda page: wear.blocky(page, np.random.default_rng(2)), ["ragged strokes"]),
+        (copied_thrice, ["ragged strokes"]),
         (lambda page: page // 6 + 190, ["faint ink"]),
     ],
 )

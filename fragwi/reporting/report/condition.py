@@ -19,7 +19,7 @@ from fragwi.reading.page import Page
 _COARSE = USUAL_SIZE / 2
 _BROAD = 1 / 3
 _BLURRED = 4.2
-_RAGGED = 6.5
+_RAGGED = {1: 6.5, 3: 23.0}  # by span: a fax's steps are short, and a copier's lumps longer
 _FAINT = 50
 _ACROSS_AN_EDGE = np.arange(-6, 6.1, 0.5)
 _MOST_PROBED = 1500
@@ -66,7 +66,7 @@ def condition_of(page: Page, edges: Edges, steps: Sequence[Step]) -> Condition:
     if any(step.name in ("grain", "noise") for step in steps):
         measure = "dots or speckle had to be smoothed away before the strokes could be read"
         flaws.append(Flaw("a grainy picture", measure, Staged.DAMAGED))
-    elif _raggedness(edges) > _RAGGED:
+    elif any(_raggedness(edges, span) > most for span, most in _RAGGED.items()):
         measure = "their edges are rough, as those of a photocopy, a fax or a pencil are"
         flaws.append(Flaw("ragged strokes", measure, Staged.DAMAGED))
     if contrast < _FAINT:
@@ -87,8 +87,10 @@ def _edge_profile(page: Page, edges: Edges) -> tuple[float, float]:
     return float(np.median(steps)), float(np.median(steps / np.maximum(steepest, 1)))
 
 
-def _raggedness(edges: Edges) -> float:
-    """The median change, in degrees, in how fast an outline turns from one point to the next."""
-    joined = np.hypot(*np.diff(edges.points, axis=0).T) < _NEIGHBOURS
-    turns = (np.diff(edges.faces) + 0.5) % 1 - 0.5
-    return float(360 * np.median(np.abs(np.diff(turns))[joined[1:] & joined[:-1]]))
+def _raggedness(edges: Edges, span: int) -> float:
+    """The median change, in degrees, in how far an outline turns from one span to the next."""
+    breaks = np.hypot(*np.diff(edges.points, axis=0).T) >= _NEIGHBOURS
+    turns = np.convolve((np.diff(edges.faces) + 0.5) % 1 - 0.5, np.ones(span), "valid")
+    unbroken = np.convolve(breaks, np.ones(2 * span), "valid") == 0
+    changes = np.abs(turns[span:] - turns[:-span])[unbroken]
+    return float(360 * np.median(changes)) if len(changes) else 0.0

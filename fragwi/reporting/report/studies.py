@@ -11,7 +11,7 @@ import numpy as np
 from fragwi.backends.protocol import CharacterScorer, Encoding, Encodings, Explanation, Writing
 from fragwi.casework.results import ExaminedPage, Scoring
 from fragwi.cleaning.clean import find_ink
-from fragwi.features.edges import Edges, find_edges
+from fragwi.features.edges import POINTS_TO_A_LETTER, Edges, find_edges
 from fragwi.geometry.ink import Step
 from fragwi.hands.pages import divide_page
 from fragwi.parallel import Workers
@@ -181,7 +181,7 @@ def _look_again(examined: ExaminedPage, scoring: Scoring | None) -> _Seen:
     read = hands[examined.hand]
     edges = writing.edges or find_edges(find_ink(page))[0]
     study = replace(study, steps=study.steps or read.steps, hands=len(hands))
-    if len(edges):
+    if len(edges) >= POINTS_TO_A_LETTER:
         study = replace(study, condition=condition_of(page, edges, read.steps))
     outlines = (Outline(p.share + 1, p.polygon) for p in divided.passages if p.share is not None)
     return _Seen(page, study, writing, edges, read.encoding, tuple(outlines))
