@@ -3,14 +3,17 @@
     python benchmarks/gallery_scale.py FOLDER
 
 A gallery is filled with generated vectors, two to a writer, and then 20 synthetic pages are really
-enrolled. So this says nothing about accuracy. FOLDER needs about 400 MB.
+enrolled. So this says nothing about accuracy. Times are CPU times, summed over the cores.
+FOLDER needs about 400 MB.
 """
 
 import hashlib
+import os
 import statistics
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import click
@@ -19,9 +22,13 @@ import timing
 
 from fragwi import Gallery
 from fragwi.backends.robust import RobustBackend, RobustModel
+from fragwi.casework.opening import open_case
 from fragwi.encoding.reduction import REDUCED_LENGTH, fit_reduction
 from fragwi.encoding.vlad import unit
+from fragwi.gallery.searching import rank_pages
 from fragwi.gallery.upkeep import gallery_info
+from fragwi.hands.pages import read_hands
+from fragwi.reading import list_pages
 from fragwi.reading.page import PageRecord, PageSource
 from fragwi.reporting.tables import markdown
 from fragwi.storage.rows import Entry, Row
@@ -31,13 +38,20 @@ from fragwi.synthetic import write_writers
 REAL_PAGES = 20
 HEADER = (
     *("pages", "bytes a page", "model, MB", "enroll 20, s", "peak MB"),
-    *("identify, s", "search, s", "search --rerank, s", "writer query, ms", "page query, ms"),
+    *("identify, s", "search, s", "search --rerank, s", "reading the page, ms"),
+    *("+ writers, ms", "+ pages, ms"),
 )
 
 
+def seconds_of_children() -> float:
+    return sum(os.times()[2:4])
+
+
 def run(*arguments: object) -> tuple[float, float]:
-    """The wall seconds and the peak megabytes of one command."""
-    return timing.run([timing.FRAGWI, *map(str, arguments)], Path.cwd())[:2]
+    """The CPU seconds and the peak megabytes of one command."""
+    start = seconds_of_children()
+    peak = timing.run([timing.FRAGWI, *map(str, arguments)], Path.cwd())[1]
+    return seconds_of_children() - start, peak
 
 
 def model_for(pages: int) -> RobustModel:
@@ -74,14 +88,14 @@ def build(folder: Path, pages: int, note: Path) -> tuple[Path, float, float]:
     return path, *run("enroll", path, folder / "known")
 
 
-def median_seconds(work: Callable[[], object], runs: int) -> float:
+def median_seconds(work: Callable[[], object], runs: int, clock: Callable[[], float]) -> float:
     """After one run that warms the caches."""
     work()
     times = []
     for _ in range(runs):
-        start = time.perf_counter()
+        start = clock()
         work()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return statistics.median(times)
 
 
@@ -92,9 +106,15 @@ def measure(folder: Path, pages: int, note: Path) -> list[str]:
         ("search", note, "--in", path),
         ("search", note, "--in", path, "--rerank"),
     )
-    whole = [median_seconds(lambda words=words: run(*words), 3) for words in processes]
+    whole = [median_seconds(partial(run, *words), 3, seconds_of_children) for words in processes]
     gallery = Gallery.open(path)
-    queries = (lambda: gallery.identify(note), lambda: gallery.search(note))
+    case, source = open_case(gallery), list_pages(note).sources[0]
+    page = read_hands(gallery.model, source).main
+    queries = (
+        lambda: read_hands(gallery.model, source),
+        lambda: case.result(list(case.scored(iter([case.examine(page, source)]))), 5),
+        lambda: rank_pages(gallery, page.encoding, top=5),
+    )
     model = sum(array.nbytes for array in gallery.model.state.values())
     return [
         f"{len(gallery):,}",
@@ -103,7 +123,7 @@ def measure(folder: Path, pages: int, note: Path) -> list[str]:
         f"{seconds:.1f}",
         f"{peak:,.0f}",
         *(f"{each:.2f}" for each in whole),
-        *(f"{1000 * median_seconds(query, 9):.0f}" for query in queries),
+        *(f"{1000 * median_seconds(query, 9, time.process_time):.0f}" for query in queries),
     ]
 
 

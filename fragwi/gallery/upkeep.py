@@ -210,12 +210,14 @@ def export_gallery(gallery: Gallery, path: GalleryPath, *, overwrite: bool = Fal
     if path.exists() and not overwrite:
         raise SettingsError(f"{path} exists already; name another file, or ask to overwrite it.")
     pages, records = gallery.encodings, gallery.records
+    traits: dict[str, Any] = {} if pages.traits is None else {"traits": pages.traits}
     content = io.BytesIO()
     np.savez(
         content,
         vectors=pages.vectors,
         present=pages.present,
         amounts=pages.amounts,
+        **traits,
         writers=np.array([writer or "" for writer in pages.writers]),
         paths=np.array([record.name for record in records]),
         pages=np.array([record.number for record in records]),

@@ -8,6 +8,7 @@ from PIL import Image
 from fragwi import Gallery
 from fragwi.errors import CaseError, ReadError, SettingsError
 from fragwi.gallery.gallery import as_gallery
+from fragwi.gallery.upkeep import export_gallery
 
 
 def test_an_unreadable_specimen_stops_it(folder, small):
@@ -91,3 +92,10 @@ def test_every_result_names_its_population(built_in, gallery, enrolled, folder, 
             assert f"built-in population: {population['pages']} pages" in result.stderr
         else:
             assert (population, "no population" in result.stderr) == (None, True)
+
+
+def test_an_export_holds_the_traits_that_the_model_gives(gallery, tmp_path):
+    export_gallery(gallery, tmp_path / "export.npz")
+    export_gallery(gallery, tmp_path / "export.npz", overwrite=True)
+    with np.load(tmp_path / "export.npz") as arrays:
+        assert arrays["traits"].tolist() == gallery.encodings.traits.tolist()
