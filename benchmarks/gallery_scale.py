@@ -35,10 +35,10 @@ from fragwi.storage.rows import Entry, Row
 from fragwi.storage.store import Fit, Store
 from fragwi.synthetic import write_writers
 
-REAL_PAGES = 20
+REAL_PAGES, MOST_GROUPED = 20, 10_000
 HEADER = (
     *("pages", "bytes a page", "model, MB", "enroll 20, s", "peak MB"),
-    *("identify, s", "search, s", "search --rerank, s", "reading the page, ms"),
+    *("identify, s", "search, s", "search --rerank, s", "cluster, s", "reading the page, ms"),
     *("+ writers, ms", "+ pages, ms"),
 )
 
@@ -123,6 +123,7 @@ def measure(folder: Path, pages: int, note: Path) -> list[str]:
         f"{seconds:.1f}",
         f"{peak:,.0f}",
         *(f"{each:.2f}" for each in whole),
+        f"{run('cluster', path, '--format', 'json')[0]:.1f}" if pages <= MOST_GROUPED else "",
         *(f"{1000 * median_seconds(query, 9, time.process_time):.0f}" for query in queries),
     ]
 

@@ -9,7 +9,8 @@ style that they share, give or take 0.11.
 2. A hand drifts over the years, so groups are joined if several of their pages fit both.
 3. Among many hands, `partners` joins those that stand out for each other.
 4. If neighbouring pages prove to be mostly in one hand, neighbouring groups need less.
-5. The user's labels have the last word.
+
+`keep_labels` then gives the user's labels the last word.
 """
 
 import numpy as np
@@ -43,7 +44,6 @@ def find_hands(
     noise: np.ndarray,
     shift: np.ndarray,
     *,
-    labels: np.ndarray | None = None,
     neighbours: np.ndarray | None = None,
     strictness: float = 1.0,
     workers: Workers = ALL_CORES,
@@ -57,8 +57,6 @@ def find_hands(
     noise, shift
         [n] the share of each vector that is sampling noise, and the agreement that the population
         foresees for strangers. Where the pages show a greater shift, that is used.
-    labels
-        As for `keep_labels`.
     neighbours
         [m, 2] rows that follow each other. They count only if the pages show that order matters.
     strictness
@@ -84,7 +82,7 @@ def find_hands(
     groups = join_partners(groups, vectors, noise, foreseen, strictness=strictness)
     if neighbours is not None and len(neighbours):
         groups = _follow_order(groups, np.asarray(neighbours), levelled, offsets, strictness)
-    return in_order(groups if labels is None else keep_labels(groups, labels, agreeing))
+    return in_order(groups)
 
 
 def keep_labels(groups: np.ndarray, labels: np.ndarray, vectors: np.ndarray) -> np.ndarray:
