@@ -18,7 +18,6 @@ from fragwi.workbench.views.common import desk
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' blob:; object-src 'none'; "
     "base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
-    "Cache-Control": "no-store",  # or the browser would keep pages of the case on its disk
     "Cross-Origin-Opener-Policy": "same-origin",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "same-origin",
@@ -49,8 +48,11 @@ def _note_running() -> None:
 
 def _with_headers(response: Response) -> Response:
     for name, value in _HEADERS.items():
-        if name != "Content-Security-Policy" or name not in response.headers:
-            response.headers[name] = value
+        response.headers.setdefault(name, value)
+    # A browser would keep pages of the case on its disk. The scripts and the style are no secret.
+    response.headers["Cache-Control"] = (
+        "max-age=86400" if request.endpoint == "static" else "no-store"
+    )
     return response
 
 

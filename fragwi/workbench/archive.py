@@ -201,7 +201,7 @@ class Archive:
             now = self.required()
             rows = [now.row(key) for key in keys]
             hand = next(_free_names(set(now.hands))) if hand is None else self._spelt(hand)
-            touched = {hand, *(now.names[row] for row in rows)} & now.hands.keys()
+            touched = now.hands.keys() & {hand, *(now.names[row] for row in rows)}
             wanted = {row: name for name in touched for row in now.hands[name]}
             self._correct("moving pages", wanted | dict.fromkeys(rows, hand))
             return hand

@@ -98,6 +98,14 @@ class Filing:
         names = sorted(found, key=lambda name: unicodedata.normalize("NFKD", name).casefold())
         return {name: found[name] for name in names}
 
+    def files(self) -> dict[str, Sheet]:
+        """The first sheet of each file that takes part, by its path in the manifest."""
+        found: dict[str, Sheet] = {}
+        for sheet in self.sheets():
+            if sheet.source and sheet.tray != "unsorted":
+                found.setdefault(sheet.cells["path"], sheet)
+        return found
+
     @property
     def last_change(self) -> str | None:
         return self._history[-1][0] if self._history else None

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 _RESULT = OutputKind("a result", (".json",), rb'\A\{\s*"results": \[')
 _RANKED = 20
+_NO_CHOICES = {"note": "", "codes": False, "particulars": {}, "exhibits": {}}
 NOTES = "workbench-case.json"
 
 
@@ -75,16 +76,31 @@ class Findings:
             raise CaseError("The case has changed. Compare its pages again.")
         return self._identify(workers)[1]
 
-    def write_report(self, choices: dict[str, Any], workers: Workers) -> None:
-        """`choices` are options of the library's `write_report`."""
-        from fragwi.reporting.report import write_report
+    @property
+    def choices(self) -> dict[str, Any]:
+        """For the report: a `note`, `codes`, `particulars`, and `exhibits` by manifest path."""
+        return _NO_CHOICES | self.notes.get("report_choices", {})
 
-        self.notes.update(report_choices=choices, report=None)
-        inputs = self._inputs()
+    def write_report(self, workers: Workers) -> None:
+        """As ``--report``, with the `choices`."""
+        from fragwi.reporting.report import Particulars, write_report
+
+        inputs, choices = self._inputs(), self.choices
+        exhibits = {
+            sheet.source.name: label
+            for path, sheet in self._filing.files().items()
+            if sheet.source and (label := choices["exhibits"].get(path))
+        }
+        self.notes.update(report=None)
         key = write_report(
-            self.identification(workers), self.report_file, workers=workers, **choices
+            self.identification(workers),
+            self.report_file,
+            particulars=Particulars(**choices["particulars"], exhibits=exhibits),
+            codes=choices["codes"],
+            note=choices["note"],
+            workers=workers,
         )
-        self.notes.update(report={"of": inputs, "key": key})
+        self.notes.update(report={"of": inputs, "key": key, "choices": choices})
 
     def report(self) -> dict[str, Any] | None:
         """What is known of the report: its `key` holds the writer behind each code."""

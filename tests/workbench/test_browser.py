@@ -107,14 +107,20 @@ def test_a_case_goes_from_files_to_a_report_and_survives_a_kill(page, scans, tmp
 
         page.get_by_role("link", name="All pages").click()
         button(page, "Compare").click()
-        expect(page.locator("h1")).to_contain_text(f"supports {MARKUP} as the writer")
+        expect(page.locator("h1")).to_contain_text(f"supports the view that {MARKUP} wrote")
         expect(page.locator("#asked-page image.layer[href]")).to_be_attached()
         page.get_by_role("link", name="Bob").click()
         expect(page.get_by_label("A specimen", exact=True)).to_contain_text("Bob: b.png")
         page.get_by_role("link", name="Make the report").click()
-        page.get_by_label("A line to head it with").fill("Estate of <X>")
+        page.get_by_label("Case", exact=True).fill("Estate of <X>")
+        with page.expect_response("**/choices"):
+            page.get_by_text("Exhibit labels").click()
+        page.reload()
+        page.get_by_text("Exhibit labels").click()
+        page.get_by_label("note.png").fill("AE/17")
         button(page, "Write the report").click()
         expect(page.frame_locator("iframe").locator("body")).to_contain_text("Estate of <X>")
+        expect(page.frame_locator("iframe").locator("body")).to_contain_text("AE/17")
         with page.expect_download() as saved:
             page.get_by_role("link", name="Save a copy").click()
         assert Path(saved.value.path()).read_bytes() == (tmp_path / "report.html").read_bytes()

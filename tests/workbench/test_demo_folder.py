@@ -14,5 +14,5 @@ def test_the_demo_keeps_apart_from_the_users_pages(bench, open_bench, monkeypatc
     assert (desk.folder.name, [*(bench.folder / "demo").iterdir()]) == ("demo-2", [])
     again = open_bench(desk.folder)
     assert "A program drew its pages" in again.screen("case")
-    assert "supports Writer 2 as the writer" in again.screen("case/result")
+    assert "supports the view that Writer 2 wrote" in again.screen("case/result")
     assert "1 page in 1 hand" in again.screen("archive/changes")

@@ -25,12 +25,12 @@ def test_the_result_is_the_commands_and_is_shown_only_while_it_holds(filed, run_
     assert filed.get("case/result.json").json["results"] == printed["results"]
 
     again = open_bench(folder)
-    assert "The evidence supports ann as the writer." in again.screen("case/result")
+    assert "supports the view that ann wrote this page." in again.screen("case/result")
     again.post(f"case/page/{key}/boxes")
     assert "The case has changed" in again.screen("case/result")
     assert again.get("case/result.json").status_code == 302
     again.post("case/undo")
-    assert "supports ann" in again.screen("case/result")
+    assert "ann wrote this page" in again.screen("case/result")
     for changed in ("questioned/note.xml", "known/bob/b.png"):
         file = folder / changed
         file.write_bytes(file.read_bytes() if file.exists() else b"<notes/>")
@@ -42,8 +42,8 @@ def test_a_second_hand_has_its_own_result_and_heat_map(filed):
     upper, lower = draw_page(0, 3, lines=6), draw_page(1, 3, lines=3)
     cv2.imwrite(filed.folder / "questioned/note.png", np.vstack([upper, lower]))
     filed.post("case/compare")
-    assert "supports ann as the writer of the main part" in filed.screen("case/result")
-    assert "supports bob as the writer of this part" in filed.screen("case/result", hand=1)
+    assert "supports the view that ann wrote the main part" in filed.screen("case/result")
+    assert "supports the view that bob wrote this part" in filed.screen("case/result", hand=1)
     for hand in (0, 1):
         heat = picture(filed.get("case/result/0/heat", hand=hand))
         blue_rows = np.nonzero(heat[..., 0] - heat[..., 2] > 60)[0]

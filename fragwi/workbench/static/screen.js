@@ -95,6 +95,14 @@ document.addEventListener("click", (event) => {
   refresh().catch(() => say(GONE, true));
 });
 
+// A form that is saved as it is filled in. The screen stays as it is, for the user is typing.
+document.addEventListener("change", ({ target: { form } }) => {
+  if (!form?.dataset.saves) return;
+  form.querySelector("[data-changed]")?.removeAttribute("hidden");
+  const options = { method: "POST", body: new URLSearchParams(new FormData(form)) };
+  sending = sending.then(() => ask(form.dataset.saves, options)).catch((error) => say(error.message, true));
+});
+
 // A small form that opens under its button.
 document.addEventListener(
   "toggle",

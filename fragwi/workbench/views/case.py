@@ -1,7 +1,6 @@
 """A case: its pages, its result and its report."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 from flask import Blueprint, jsonify, redirect, render_template, request, send_file, url_for
@@ -14,6 +13,12 @@ from fragwi.workbench.views.common import chosen, chosen_path, desk, done
 from fragwi.workbench.views.pages import served
 
 screens = Blueprint("case", __name__, url_prefix="/case")
+_PARTICULARS = {
+    "case": "Case",
+    "examiner": "Examiner",
+    "organisation": "Organisation",
+    "requested_by": "Requested by",
+}
 # The report needs its own inline style and pictures, and may be framed by the workbench.
 _REPORT_POLICY = (
     "default-src 'none'; img-src data:; style-src 'unsafe-inline'; frame-ancestors 'self'"
@@ -147,14 +152,32 @@ def result_file() -> Any:
 def report() -> str:
     if desk.findings.result() is None:
         return render_template("no_result.html", step="report")
-    choices = desk.findings.notes.get("report_choices", {})
-    return render_template("report.html", choices=choices, report=desk.findings.report())
+    return render_template("report.html", fields=_fields(), report=desk.findings.report())
+
+
+def _fields() -> dict[str, str]:
+    own = {"reference_origin": "Origin and script of the population"}
+    return _PARTICULARS | own if desk.findings.population else _PARTICULARS
+
+
+@screens.post("/report/choices")
+def keep_choices() -> Any:
+    typed = {name: text.strip() for name, text in request.form.items()}
+    labels = {path: typed.get(f"exhibit-{s.key}") for path, s in desk.filing.files().items()}
+    choices = {
+        "note": typed.get("note", ""),
+        "codes": "codes" in typed,
+        "particulars": {name: typed.get(name, "") for name in _fields()},
+        "exhibits": desk.findings.choices["exhibits"] | labels,
+    }
+    desk.findings.notes.update(report_choices=choices)
+    return done()
 
 
 @screens.post("/report")
 def write_report() -> Any:
-    choices = {"note": request.form.get("note", "").strip(), "codes": "codes" in request.form}
-    desk.start("case", "Writing the report", partial(desk.findings.write_report, choices))
+    keep_choices()
+    desk.start("case", "Writing the report", desk.findings.write_report)
     return done()
 
 

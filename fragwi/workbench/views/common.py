@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
+from urllib.parse import urlencode
 
-from flask import Response, jsonify, request, url_for
+from flask import Response, jsonify, request
 from werkzeug.local import LocalProxy
 
 from fragwi.errors import ReadError, SettingsError
@@ -68,5 +69,5 @@ class Leaf:
         """Of the stretch before or after, if there is one."""
         if not -self.size < (start := self.start + step * self.size) < self.total:
             return None
-        given: dict[str, Any] = {**request.args, **(request.view_args or {})}
-        return url_for(request.endpoint or "", **given | {"start": max(start, 0)})
+        given = {**request.args, "start": max(start, 0)}
+        return f"?{urlencode(given)}"
