@@ -9,14 +9,14 @@ from fragwi.hands.splitting import LEAST_LETTERS, Split, best_split
 from fragwi.hands.survey import Side, Survey
 
 _SURE = 0.5
-_WORTH_READING = 0.36
+_WORTH_READING = 0.32
 _MOST_TRIES = 8
 
 
 def divide(survey: Survey) -> list[Side]:
     """What each of the page's hands wrote."""
     waiting, found = [survey.whole], []
-    searched, tries = survey.is_text.copy(), _MOST_TRIES
+    searched, tries = survey.looks.is_plain, _MOST_TRIES
     while waiting:
         side = waiting.pop()
         split = _split_among(survey, side.parts & searched) if tries else None

@@ -124,7 +124,9 @@ def _ink_and_writing(model: RobustModel, page: Page) -> tuple[Ink, RobustWriting
 
 
 def _outlined(page: Page, survey: Survey, sides: Sequence[Side]) -> DividedPage:
-    sides = sorted(sides, key=lambda side: -survey.parts.amounts @ (side.parts & survey.is_text))
+    sides = sorted(
+        sides, key=lambda side: -survey.parts.amounts @ (side.parts & survey.looks.is_writing)
+    )
     passages, hands = find_passages(survey, [side.parts for side in sides]), []
     for place, side in enumerate(sides):
         writing, encoding = side.writing, side.encoding

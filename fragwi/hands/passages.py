@@ -46,7 +46,7 @@ def find_passages(survey: Survey, shares: Sequence[np.ndarray]) -> list[Passage]
     stretches = np.split(np.arange(len(parts)), breaks)
     if survey.writing.ways_up(survey.model.usual) == (-1,):
         stretches.reverse()
-    shown = survey.is_text if survey.is_text.any() else np.ones(len(parts), bool)
+    shown = survey.looks.is_writing if survey.looks.is_writing.any() else np.ones(len(parts), bool)
     pieces, line, last = [], 0, None
     for rows in (rows for rows in stretches if parts.amounts[rows] @ shown[rows] >= _LEAST_MARK):
         share, amount = int(owners[rows[0]]), float(parts.amounts[rows].sum())

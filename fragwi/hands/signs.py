@@ -52,10 +52,10 @@ class Signs(NamedTuple):
         pens = [
             side.writing.edges.pen * math.exp(side.writing.edges.log_size) for side in (apart, rest)
         ]
-        own, others = split.apart, rest.parts & survey.is_text
+        own, others = split.apart, rest.parts & survey.looks.is_plain
         stretches = survey.stretch_letters(own)[own]
-        letters = survey.parts.amounts
-        flat, usual = (np.average(survey.tails, weights=letters * side) for side in (own, others))
+        letters, looks = survey.parts.amounts, survey.looks
+        flat, usual = (np.average(looks.tails, weights=letters * side) for side in (own, others))
         return cls(
             math.log(split.contrast),
             math.log(split.cost),
@@ -64,7 +64,7 @@ class Signs(NamedTuple):
             min(abs(math.log(pens[0] / pens[1])), 0.3),
             float(np.clip(_likeness(survey, own) / max(_likeness(survey, others), 1e-4), 0, 3)),
             math.log(np.average(stretches, weights=letters[own])),
-            math.log(survey.density[own].max() / np.median(survey.density[others])),
+            math.log(looks.density[own].max() / np.median(looks.density[others])),
             float(
                 np.interp(flat, (0.7, 0.9), (1, 0)) * np.interp(usual - flat, (0.1, 0.3), (0, 1))
             ),

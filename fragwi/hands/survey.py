@@ -15,14 +15,11 @@ from fragwi.features.edges import project
 from fragwi.features.parts import Parts
 from fragwi.geometry.ink import Ink
 from fragwi.geometry.runs import run_pixels
+from fragwi.hands.legibility import Looks
 
 _FRAGMENTS_TO_A_LETTER = 16
 _APART = 7.0  # in sizes of the writing: a wider gap sets a note off from a line
 _CELL = 6  # pixels of writing of the usual size
-
-# Rules, frames and flourishes use few kinds of stroke; what is scribbled out is dense.
-_LEAST_VARIETY = 2.9
-_DENSITIES = 0.25, 2.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,35 +65,9 @@ class Survey:
         return similarities_of(self.model, self.tallies)
 
     @cached_property
-    def variety(self) -> np.ndarray:
-        """[p] the entropy of the kinds of fragment in each part, as if it had seven letters."""
-        counts = self.tallies[..., -1] + 1e-9
-        shares = counts / counts.sum(axis=2, keepdims=True)
-        entropy = -(shares * np.log(shares)).sum(axis=2).mean(axis=1)
-        return entropy - 0.3 * np.log(self.parts.amounts / 7)
-
-    @cached_property
-    def density(self) -> np.ndarray:
-        return self.parts.amounts / (np.diff(self.parts.spans)[:, 0] + 0.5)
-
-    @cached_property
-    def tails(self) -> np.ndarray:
-        """[p] the log kurtosis of each part's heights. Capitals and figures have no long tails."""
-        owners, heights = (
-            self.parts.owners + 1,
-            (self.writing.whole or self.writing).edges.points[:, 1],
-        )
-
-        def mean(values: np.ndarray) -> np.ndarray:
-            return np.bincount(owners, values) / np.maximum(np.bincount(owners), 1)
-
-        squares = (heights - mean(heights)[owners]) ** 2 + 1e-6
-        return np.log(mean(squares**2)[1:] / mean(squares)[1:] ** 2)
-
-    @cached_property
-    def is_text(self) -> np.ndarray:
-        least, most = _DENSITIES
-        return (self.variety > _LEAST_VARIETY) & (self.density > least) & (self.density < most)
+    def looks(self) -> Looks:
+        edges = (self.writing.whole or self.writing).edges
+        return Looks.of(edges, self.parts, self.tallies[..., -1])
 
     def cut_costs(self, rows: np.ndarray) -> np.ndarray:
         """Between each of these parts and the next. A hand seldom changes in a line or a word."""
