@@ -12,6 +12,8 @@ from fragwi.backends.pipeline import ProcessedPage, tracing_of
 from fragwi.backends.protocol import CharacterScorer, Encoding, Encodings, Scorer
 from fragwi.casework.checks import Checks
 from fragwi.casework.results import Candidate, ExaminedPage, Result, Scoring
+from fragwi.evidence.agreement import ORDINARY_SHIFT
+from fragwi.evidence.condition import stroke_flaws
 from fragwi.evidence.findings import Basis
 from fragwi.evidence.scripts import FOREIGN_PAGE, FOREIGN_PAIR
 from fragwi.evidence.weighing import Weigher
@@ -29,6 +31,7 @@ _NOTHING_SHARED = "The page has too little in common with any specimen."
 # One product scores this many pages in about the time of one, unless the writers are many.
 _BATCH = 16
 _MANY_WRITERS = 5000
+_WEAKLY_AGAINST = -0.95
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +48,8 @@ class Asked:
         The page's further hands, not yet scored.
     tracing
         Its strokes, if the method found them and the case will be checked.
+    flaws
+        The names of what is wrong with its pen or scan.
     """
 
     examined: ExaminedPage
@@ -54,6 +59,7 @@ class Asked:
     standard: np.ndarray | None = None
     others: tuple["Asked", ...] = ()
     tracing: Edges | None = None
+    flaws: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +105,11 @@ class Case:
         if self.weigher and (repertoire := self.weigher.calibration.repertoire) and page.writing:
             strangeness = repertoire.strangeness(shapes_of(page.writing, source))
         tracing = tracing_of(page.writing) if self.weigher else None
-        return Asked(ExaminedPage.of(page, source), page.encoding, strangeness, tracing=tracing)
+        asked = Asked(ExaminedPage.of(page, source), page.encoding, strangeness, tracing=tracing)
+        traits, edges = page.encoding and page.encoding.traits, page.writing and page.writing.edges
+        if traits and edges and traits.condition > ORDINARY_SHIFT:
+            return replace(asked, flaws=tuple(f.name for f in stroke_flaws(edges, page.steps)))
+        return asked
 
     def scored(self, pages: Iterator[Asked]) -> Iterator[Asked]:
         size = _BATCH if len(self.scorer.writers) < _MANY_WRITERS else 1
@@ -134,7 +144,8 @@ class Case:
         )
 
         obstacle = self.obstacle or self._obstacle(pages, specimens, copies, standard[best[0]])
-        fit = self.weigher.fit(Encodings.stack(encodings), best[0]) if self.weigher else None
+        flaws = list(dict.fromkeys(flaw for page in pages for flaw in page.flaws))
+        fit = self.weigher.fit(Encodings.stack(encodings), best[0], flaws) if self.weigher else None
         if fit and fit.grade == "outside":
             obstacle = obstacle or fit.cause
         missing = tuple(self.scorer.writers[place] for place in np.flatnonzero(np.isnan(scores)))
@@ -160,6 +171,11 @@ class Case:
         """With an outcome and ratios. `best` holds the places of its candidates."""
         weigher = cast(Weigher, self.weigher)
         ratios, capped = weigher.ratios(standard, amount)
+        if ranked.fit and ranked.fit.one_sided:
+            ratios, capped = (
+                np.maximum(ratios, _WEAKLY_AGAINST),
+                capped | (ratios < _WEAKLY_AGAINST),
+            )
         outcome, reason = weigher.outcome(standard, ratios, best[0], amount)
         reason += ranked.fit.remark if ranked.fit else ""
         candidates = tuple(

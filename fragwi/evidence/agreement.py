@@ -20,6 +20,7 @@ from fragwi.matching.ridge import LEAST_TO_SHARE_A_STYLE, RidgeScorer
 from fragwi.matching.writers import writer_sums
 
 SPREAD = 0.11
+ORDINARY_SHIFT = 0.32
 # Beyond these, a shift is no longer foreseen well enough to be discounted.
 FOREIGN_SCRIPT, _FOREIGN_CONDITION = 0.42, 0.48
 

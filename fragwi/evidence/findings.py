@@ -35,11 +35,14 @@ class Fit:
         It has been discounted.
     cause
         Unless the grade is "good": what is unlike the population, as the end of a sentence.
+    one_sided
+        Whether only one side is unlike it. That can hide a true writer, so nobody is excluded.
     """
 
     grade: Literal["good", "partial", "outside"]
     shift: float
     cause: str = ""
+    one_sided: bool = False
 
     @property
     def remark(self) -> str:

@@ -1,5 +1,6 @@
 """Weigh a case on the scale of agreement, against the built-in population or a reference."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import cast
 
@@ -7,13 +8,13 @@ import numpy as np
 
 from fragwi.backends.built_in import built_in_file
 from fragwi.backends.protocol import Encodings
-from fragwi.evidence.agreement import FOREIGN_SCRIPT, AgreementScale
+from fragwi.evidence.agreement import FOREIGN_SCRIPT, ORDINARY_SHIFT, AgreementScale
 from fragwi.evidence.calibration import Calibration
 from fragwi.evidence.findings import Basis, Fit, Outcome
 from fragwi.evidence.outcomes import Tail, decide_by_score
 from fragwi.evidence.weighing import Weigher
 
-_ORDINARY_SHIFT = 0.32
+_ONE_SIDED = 0.1
 _REMEDY = "give a reference population of such writing, by 20 writers or more"
 
 
@@ -31,20 +32,22 @@ class PopulationWeigher(Weigher):
 
     lineup: AgreementScale
 
-    def fit(self, pages: Encodings, first: int) -> Fit:
+    def fit(self, pages: Encodings, first: int, flaws: Sequence[str] = ()) -> Fit:
         own, known = self.lineup.shifts(pages).max(axis=0), self.lineup.known_shifts[first]
         script, condition = np.maximum(own, known).tolist()
         shared = float(self.lineup.shared_shift(pages)[:, first].max())
         source = self.basis.source
+        named = f" (the questioned writing shows {' and '.join(flaws)})" if flaws else ""
         if script > FOREIGN_SCRIPT:
             cause = f"the letter shapes are unlike the {source}'s, as those of another script are"
             return Fit("outside", shared, f"{cause}; {_REMEDY}")
         if self.lineup.is_outside(pages)[:, first].any():
             cause = f"both sides share a pen, a way of copying or a style that the {source} lacks"
-            return Fit("outside", shared, f"{cause}; use better scans, or {_REMEDY}")
-        if max(script, condition) > _ORDINARY_SHIFT:
+            return Fit("outside", shared, f"{cause}{named}; use better scans, or {_REMEDY}")
+        if max(script, condition) > ORDINARY_SHIFT:
             unlike = "letter shapes are" if script > condition else "pen, scan or style is"
-            return Fit("partial", shared, f"the {unlike} somewhat unlike the {source}'s")
+            cause = f"the {unlike} somewhat unlike the {source}'s{named}"
+            return Fit("partial", shared, cause, bool(abs(own.max() - known.max()) > _ONE_SIDED))
         return Fit("good", shared)
 
     def outcome(

@@ -1,5 +1,6 @@
 """Weigh the standard scores of a case against a simulation."""
 
+from collections.abc import Sequence
 from typing import Protocol
 
 import numpy as np
@@ -43,8 +44,11 @@ class Weigher:
             rest = simulation.without(simulation.fold(fold) if fold >= 0 else ())
             self._fitted[fold] = RatioFit.fit(rest.comparisons), rest.searches
 
-    def fit(self, pages: Encodings, first: int) -> Fit | None:
-        """How well the questioned `pages` and this writer suit the population, if it can tell."""
+    def fit(self, pages: Encodings, first: int, flaws: Sequence[str] = ()) -> Fit | None:
+        """How well the questioned `pages` and this writer suit the population, if it can tell.
+
+        The names of the pages' `flaws` go into the cause.
+        """
         return None
 
     def ratios(self, standard: np.ndarray, amount: float) -> tuple[np.ndarray, np.ndarray]:

@@ -67,6 +67,20 @@ def test_damage_that_strangers_share_accuses_nobody(damage):
     assert "candidate" not in {result.outcome for result in fragwi.identify_case(notes, known)}
 
 
+def test_an_unknown_condition_is_named_and_does_not_clear_the_true_writer():
+    note = cv2.resize(embossed(draw_page(0, 1, lines=4)), None, fx=0.8, fy=0.8)
+    (result,) = fragwi.identify_case(rippled(note), {"writer": draw_page(0, lines=4)})
+    assert (result.fit.grade, result.outcome) == ("partial", "inconclusive")
+    assert result.candidates[0].log10_lr > -1
+    assert "(the questioned writing shows " in result.reason
+
+
+def test_a_few_level_lines_are_no_noisier_than_any_text():
+    """Halves that held the tops and the bottoms of the lines made strangers agree."""
+    gallery = fragwi.Gallery.from_pages({str(n): draw_page(7, n, lines=n) for n in (3, 4, 5)})
+    assert np.ptp(gallery.encodings.noise) < 0.15
+
+
 def test_new_galleries_share_the_model_and_keep_their_traits(case, gallery, tmp_path):
     done = fragwi.enroll(path := tmp_path / "g.fragwi", case.known)
     opened = fragwi.Gallery.open(path)

@@ -17,11 +17,11 @@ from fragwi.backends.robust import RobustBackend
 from fragwi.casework.results import Caution
 from fragwi.errors import SettingsError
 from fragwi.evidence import wear
+from fragwi.evidence.condition import condition_of
 from fragwi.evidence.error_rates import error_rates
 from fragwi.evidence.simulation import Staged
 from fragwi.reading.page import Page
 from fragwi.reporting.report import Particulars
-from fragwi.reporting.report.condition import condition_of
 from fragwi.reporting.report.pictures import Outline, picture_of
 from fragwi.synthetic import damage, draw_page
 

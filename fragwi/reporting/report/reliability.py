@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from fragwi.casework.results import ExaminedPage
+from fragwi.evidence.condition import Flaw
 from fragwi.evidence.error_rates import ErrorRates, error_rates
 from fragwi.evidence.simulation import Staged
 from fragwi.reporting.report.case import Case, Question
-from fragwi.reporting.report.condition import Flaw
 from fragwi.reporting.report.names import Names
 from fragwi.reporting.report.studies import Studies
 

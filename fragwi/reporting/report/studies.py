@@ -11,6 +11,7 @@ import numpy as np
 from fragwi.backends.protocol import CharacterScorer, Encoding, Encodings, Explanation, Writing
 from fragwi.casework.results import ExaminedPage, Scoring
 from fragwi.cleaning.clean import find_ink
+from fragwi.evidence.condition import Condition, Flaw, condition_of
 from fragwi.features.edges import POINTS_TO_A_LETTER, Edges, find_edges
 from fragwi.geometry.ink import Step
 from fragwi.hands.pages import divide_page
@@ -22,7 +23,6 @@ from fragwi.reporting.report.characters import (
     scorers_by_character,
     standings,
 )
-from fragwi.reporting.report.condition import Condition, Flaw, condition_of
 from fragwi.reporting.report.heat import heat_map, tinted
 from fragwi.reporting.report.names import Names
 from fragwi.reporting.report.parts import (

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import map_coordinates
 
 from fragwi.evidence.simulation import Staged
 from fragwi.features.edges import Edges, project
@@ -47,20 +46,16 @@ class Condition:
     flaws: tuple[Flaw, ...]
 
 
-def condition_of(page: Page, edges: Edges, steps: Sequence[Step]) -> Condition:
-    size = USUAL_SIZE * float(np.exp(edges.log_size))
-    contrast, softness = _edge_profile(page, edges)
-    flaws, blurred = [], size >= _COARSE and softness > _BLURRED
+def stroke_flaws(edges: Edges, steps: Sequence[Step]) -> list[Flaw]:
+    """Those that show without the page's greys."""
+    size, flaws = USUAL_SIZE * float(np.exp(edges.log_size)), []
     if size < _COARSE:
         measure = (
             f"the letters are about {size:.0f} pixels in size, where an ordinary hand scanned at "
             f"300 dpi has {USUAL_SIZE:.0f}"
         )
         flaws.append(Flaw("a coarse scan", measure, Staged.COARSE))
-    if blurred:
-        measure = f"strokes fade into the paper over {softness * size / USUAL_SIZE:.0f} pixels"
-        flaws.append(Flaw("a blurred picture", measure, Staged.COARSE))
-    elif edges.pen > _BROAD:  # blur widens any pen
+    if edges.pen > _BROAD:
         measure = f"strokes are {edges.pen * size:.0f} pixels wide, in letters of only {size:.0f}"
         flaws.append(Flaw("a broad pen or heavy copying", measure, Staged.BROAD_PEN))
     if any(step.name in ("grain", "noise") for step in steps):
@@ -69,6 +64,16 @@ def condition_of(page: Page, edges: Edges, steps: Sequence[Step]) -> Condition:
     elif any(_raggedness(edges, span) > most for span, most in _RAGGED.items()):
         measure = "their edges are rough, as those of a photocopy, a fax or a pencil are"
         flaws.append(Flaw("ragged strokes", measure, Staged.DAMAGED))
+    return flaws
+
+
+def condition_of(page: Page, edges: Edges, steps: Sequence[Step]) -> Condition:
+    size, flaws = USUAL_SIZE * float(np.exp(edges.log_size)), stroke_flaws(edges, steps)
+    contrast, softness = _edge_profile(page, edges)
+    if size >= _COARSE and softness > _BLURRED:
+        measure = f"strokes fade into the paper over {softness * size / USUAL_SIZE:.0f} pixels"
+        others = [flaw for flaw in flaws if flaw.like != Staged.BROAD_PEN]  # blur widens any pen
+        flaws = [Flaw("a blurred picture", measure, Staged.COARSE), *others]
     if contrast < _FAINT:
         measure = f"it differs from the paper by only {contrast:.0f} of 255 shades of grey"
         flaws.append(Flaw("faint ink", measure, Staged.DAMAGED))
@@ -77,6 +82,8 @@ def condition_of(page: Page, edges: Edges, steps: Sequence[Step]) -> Condition:
 
 def _edge_profile(page: Page, edges: Edges) -> tuple[float, float]:
     """The median step in grey across an edge, and the distance over which it is made."""
+    from scipy.ndimage import map_coordinates
+
     some = edges.take(np.arange(0, len(edges), len(edges) // _MOST_PROBED + 1))
     probes = some.points[:, None] + some.normals[:, None] * _ACROSS_AN_EDGE[:, None]
     to_page = np.linalg.inv(page.to_original) @ edges.to_original
