@@ -100,7 +100,7 @@ def _decode(image: Any, file: IO[bytes], name: str, form: Format) -> Raster:
     orientation = None
     if form is JPEG:
         grey, colour = pixels_of_jpeg(image, file, name, lambda data: _open(data, name, form))
-    elif form is PNG and is_plain and image.mode in ("L", "RGB"):
+    elif form is PNG and is_plain and image.mode == "RGB":
         (grey, colour), orientation = _decode_png(image, file, name)
     elif form.name in ("PNG", "BMP") and is_plain and image.mode in ("1", "L"):
         grey, colour = load_in_place(image), None
@@ -116,7 +116,7 @@ def _decode(image: Any, file: IO[bytes], name: str, form: Format) -> Raster:
 
 
 def _decode_png(image: Image.Image, file: IO[bytes], name: str) -> tuple[Pixels, int]:
-    """libpng takes a quarter less time than Pillow, which also drops 8 of 16 bits of colour."""
+    """Pillow drops 8 of the 16 bits of a deep colour."""
     import imagecodecs
 
     file.seek(0)
