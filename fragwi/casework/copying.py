@@ -23,7 +23,7 @@ _KEPT = 64
 # Shares of the writing. A copied one raises the standard score by up to so much.
 _MOSTLY, _MUCH, _SCORE_OF_A_COPY = 0.5, 0.25, 20.0
 _IMITABLE_LETTERS, _REPEATING = 35, 0.25
-_MAYBE_IN_ORDER, _IN_ORDER = 2.7, 3.1
+_MAYBE_IN_ORDER, _IN_ORDER = 1.55, 1.75
 # One text raises strangers' highest scores by this, over the letters of the longer side. What
 # whole pages gain is within the margin of the calibration.
 _SCORE_OF_ONE_TEXT, _MARGIN = 55.0, 0.35
@@ -102,9 +102,9 @@ def explain_likeness(
 ) -> Likeness:
     """`nearest` holds the strokes of the specimens that the page is most like, by row."""
     seen = {row: overlay(strokes, other) for row, other in nearest.items() if strokes and other}
+    copied = {row: each for row, each in seen.items() if each.copied.any()}
     found = [
-        _coinciding(page, known, {row: each for row, each in seen.items() if each.copied.any()}),
-        _repeating(page, known, {row: each for row, each in seen.items() if not each.copied.any()}),
+        _coinciding(page, known, copied) if copied else _repeating(page, known, seen),
         _unseen(page, known, [row for row in nearest if row not in seen]),
     ]
     cautions = tuple(caution for each in found for caution in each.cautions)
@@ -120,8 +120,6 @@ def _caution(
 
 
 def _coinciding(page: Encoding, known: EnrolledPages, found: Mapping[int, Overlay]) -> Likeness:
-    if not found:
-        return Likeness((), 0.0)
     places = tuple(place for each in found.values() for place in each.places)
     shares = {row: float(each.copied.mean()) for row, each in found.items()}
     if whole := [row for row in found if found[row].in_one_piece and shares[row] >= _MOSTLY]:
@@ -138,15 +136,19 @@ def _coinciding(page: Encoding, known: EnrolledPages, found: Mapping[int, Overla
 
 
 def _repeating(page: Encoding, known: EnrolledPages, found: Mapping[int, Overlay]) -> Likeness:
-    def repeated(in_order: float) -> list[int]:
-        return [r for r, o in found.items() if o.repeated >= _REPEATING or o.in_order >= in_order]
-
-    if page.amount <= _IMITABLE_LETTERS and (rows := repeated(_IN_ORDER)):
+    shapes = [row for row, each in found.items() if each.repeated >= _REPEATING]
+    # A few words find an order by chance somewhere in a longer line.
+    text = [
+        row
+        for row, each in found.items()
+        if each.in_order >= _IN_ORDER and known.encodings.amounts[row] <= 2 * page.amount
+    ]
+    if page.amount <= _IMITABLE_LETTERS and (rows := sorted({*shapes, *text})):
         return _caution(known, rows, Caution("imitation", _IMITATION, decisive=True))
-    rows = repeated(_MAYBE_IN_ORDER)
+    rows = [row for row, each in found.items() if row in shapes or each.in_order >= _MAYBE_IN_ORDER]
     if discount := _gain_of_one_text(page, known, rows):
         return _caution(known, rows, Caution("same_words", _SAME_WORDS), discount)
-    return _caution(known, repeated(np.inf), Caution("same_words", _SAME_SHAPES))
+    return _caution(known, shapes, Caution("same_words", _SAME_SHAPES))
 
 
 def _unseen(page: Encoding, known: EnrolledPages, rows: list[int]) -> Likeness:

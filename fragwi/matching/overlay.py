@@ -7,7 +7,7 @@ letters coincide, they are one piece of writing: scanned again, pasted or traced
 2. It is *repeated* if its neighbours found bends beside that one: the same word is there. Unlike
    hands find few of each other's bends, but in one text those come in the same order.
 3. The likeliest patches are fitted to their places by an affine map, with iterated closest points.
-   A patch is *copied* if nearly all its edge then lies on an edge that faces the same way.
+   They are *copied* if their edges then lie on edges that face the same way.
 """
 
 from bisect import bisect_left
@@ -27,18 +27,31 @@ from fragwi.parallel.compiled import compiled
 _THINNING = 2
 _LETTER = POINTS_TO_A_LETTER // _THINNING
 _VIEW = View(cell=12, cells=4, directions=4, signed=False)
+_ROWS_AT_ONCE = 1024
+
+# Amounts of writing, in points.
+_FEW_POINTS, _PATCH_POINTS, _POINTS_OF_A_POSE = 8 * _LETTER, 6 * _LETTER, 20 * _LETTER
 _SHORT, _ONE_LINE, _LARGE = 60 * _LETTER, 75 * _LETTER, 700 * _LETTER
-_LIKE_PENS, _WORTH_A_LOOK, _AS_MEASURED = 0.06, 0.06, 0.05
-_MOST_PROBES, _PROBES_OF_A_POSE, _POINTS_OF_A_POSE = 8000, 400, 20 * _LETTER
+
 # A size is measured only roughly, that of a few words most so. Either side may be upside down.
-_POSES = (1.0, 0.83, 1.2, -1.0)
-_MORE_POSES = (*_POSES, 0.69, 1.44, 0.57, 1.73, -0.83, -1.2, -0.69, -1.44)
-# In the edges' units, of which a stroke is 4 wide and a letter about 28.
-_NEAR, _SLIP, _STRETCH, _ASTRAY = 80.0, 8.5, 0.2, 20.0
-_LEAST_VOTES, _REPEATED, _WORTH_FITTING = 4, 0.3, 0.4
-_PATCH_POINTS, _FITTED_EVERY, _MOST_MISSES = 6 * _LETTER, 4, 2
-# A regular hand may come near the second share once, but not the first, and not several times.
-_CLEAR, _CLOSE, _SEVERAL = 0.9, 0.75, 3
+_POSES = (1.0, -1.0)
+_MORE_POSES = (*_POSES, 0.83, 1.2, 0.69, 1.44, 0.57, 1.73, -0.83, -1.2, -0.69, -1.44)
+_AS_MEASURED = 0.05
+
+# Within these differences a quick look will do, unless it finds so much repeated or coinciding.
+_LIKE_PENS, _LIKE_SIZES = 0.06, 0.5
+_WORTH_A_LOOK, _WORTH_A_SECOND_FIT = 0.06, 0.65
+
+# Distances in the edges' units, of which a stroke is 4 wide and a letter about 28.
+_NEAR, _SLIP, _ASTRAY, _PAIRS = 80.0, 8.5, 20.0, (40, 60, 80)
+_STRETCH = 0.2
+
+# Shares of a match's neighbours that agree with it.
+_REPEATED, _WORTH_FITTING = 0.3, 0.4
+_LEAST_VOTES, _FITTED_EVERY, _MOST_MISSES = 4, 4, 2
+
+# The share of a patch that coincides, and how many such patches no hand repeats by itself.
+_CLEAR, _CLOSE, _TRACED = (0.9, 1), (0.75, 3), (0.5, 6)
 _FILLED = 0.5
 
 
@@ -51,8 +64,8 @@ class Overlay:
     repeated
         The share of it that lies in words of like shape.
     in_order
-        How many of its bends find theirs in the same order from left to right, over the root of
-        their number. Chance gives about 2.3. It is 0 if either is longer than a line.
+        How many of its bends find theirs in the same order from left to right, over what
+        chance gives. It is 0 if either writing is longer than a line.
     copied
         [n] whether each of its points is copied.
     in_one_piece
@@ -66,6 +79,14 @@ class Overlay:
     copied: np.ndarray
     in_one_piece: bool = False
     places: tuple[np.ndarray, ...] = ()
+
+
+class _Bends(NamedTuple):
+    """Those of one kind [n, 2], and the `shapes` [n, d] of their surroundings."""
+
+    kind: Kind
+    points: np.ndarray
+    shapes: np.ndarray
 
 
 class _Matches(NamedTuple):
@@ -93,16 +114,17 @@ def tracing(edges: Edges) -> Edges:
 def overlay(first: Edges, second: Edges) -> Overlay:
     """Both are a `tracing`."""
     shorter, longer = sorted(map(len, (first, second)))
-    # Long texts from like pens show in one kind of bend whether a closer look is worth its time.
-    if shorter > _SHORT and abs(first.pen - second.pen) < _LIKE_PENS:
+    # Long texts in like scans show in one kind of bend whether a closer look is worth its time.
+    like_pens = abs(first.pen - second.pen) < _LIKE_PENS
+    if shorter > _SHORT and like_pens and abs(first.log_size - second.log_size) < _LIKE_SIZES:
         _, _, repeated, patches = _look(first, second, KINDS[:1], _POSES)
-        if repeated < _WORTH_A_LOOK and not patches:
+        if repeated < _WORTH_A_LOOK and all(p.coinciding < _WORTH_A_SECOND_FIT for p in patches):
             return Overlay(repeated, 0.0, np.zeros(len(first), bool))
     kinds = KINDS if len(first) * len(second) < _LARGE**2 else KINDS[:2]
     first, matches, repeated, patches = _look(first, second, kinds, _MORE_POSES)
     in_order = _in_order(matches) if longer < _ONE_LINE else 0.0
     copied = np.zeros(len(first), bool)
-    if len(patches) < _SEVERAL and not any(patch.coinciding >= _CLEAR for patch in patches):
+    if not (patches := _beyond_a_hand(patches)):
         return Overlay(repeated, in_order, copied)
     pieces = [patch.rows for patch in patches]
     copied[np.concatenate(pieces)] = True
@@ -118,15 +140,15 @@ def _look(
     first: Edges, second: Edges, kinds: Sequence[Kind], poses: Sequence[float]
 ) -> tuple[Edges, _Matches, float, list[_Patch]]:
     """The first writing in the best pose, its matches, the repeated share, and close patches."""
-    targets = _described(second, kinds, len(second))
+    targets = _described(second, kinds)
     sample = first.take(_nearest(first, first.points[len(first) // 2], _POINTS_OF_A_POSE))
 
     def promise(pose: float) -> float:
-        starts, ends, _ = _match(sample.scaled(pose), targets, _PROBES_OF_A_POSE)
+        starts, ends, _ = _match(sample.scaled(pose), targets)
         return _mean(_support(starts, ends)) + _AS_MEASURED * (pose == 1)
 
     first = first.scaled(max(poses, key=promise))
-    matches = _match(first, targets, _MOST_PROBES)
+    matches = _match(first, targets)
     support = _support(matches.starts, matches.ends)
     patches = list(_close_patches(first, second, matches, support))
     return first, matches, _mean(support >= _REPEATED), patches
@@ -136,31 +158,25 @@ def _mean(values: np.ndarray) -> float:
     return float(values.sum() / max(len(values), 1))
 
 
-def _described(
-    edges: Edges, kinds: Sequence[Kind], most: int
-) -> dict[Kind, tuple[np.ndarray, np.ndarray]]:
-    """For each kind, its bends [n, 2] and their surroundings [n, d]. About `most` in all."""
+def _described(edges: Edges, kinds: Sequence[Kind]) -> list[_Bends]:
     found = [bends(edges, kind) for kind in kinds]
-    step = sum(map(len, found)) // most + 1
-    found = [points[::step] for points in found]
     shapes = cut_fragments(edges, np.concatenate(found), _VIEW)
     ends = np.cumsum([len(points) for points in found])
-    return {
-        kind: (points, shapes[end - len(points) : end])
+    return [
+        _Bends(kind, points, shapes[end - len(points) : end])
         for kind, points, end in zip(kinds, found, ends, strict=True)
-        if len(points)
-    }
+    ]
 
 
-def _match(edges: Edges, targets: dict[Kind, tuple[np.ndarray, np.ndarray]], most: int) -> _Matches:
+def _match(edges: Edges, targets: Sequence[_Bends]) -> _Matches:
     found = [_Matches(edges.points[:0], edges.points[:0], edges.faces[:0])]
-    for kind, (starts, shapes) in (
-        _described(edges, list(targets), most) if targets else {}
-    ).items():
-        ends, others = targets[kind]
-        likeness = shapes @ others.T
-        best = likeness.argmax(axis=1)
-        found.append(_Matches(starts, ends[best], likeness[np.arange(len(best)), best]))
+    for own, other in zip(_described(edges, [t.kind for t in targets]), targets, strict=True):
+        for start in range(0, len(own.points) if len(other.points) else 0, _ROWS_AT_ONCE):
+            rows = slice(start, start + _ROWS_AT_ONCE)
+            likeness = own.shapes[rows] @ other.shapes.T
+            best = likeness.argmax(axis=1)
+            highest = likeness[np.arange(len(best)), best]
+            found.append(_Matches(own.points[rows], other.points[best], highest))
     return _Matches(*map(np.concatenate, zip(*found, strict=True)))
 
 
@@ -183,13 +199,32 @@ def _support(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
 
 
 def _in_order(matches: _Matches) -> float:
-    """By the longest rising subsequence, which among n random numbers has about 2 sqrt(n)."""
+    """By the longest rising subsequence of the matches.
+
+    Chance is that with the second writing's pairs of letters in reverse order: one hand repeats
+    such pairs in any text.
+    """
     starts, ends = matches.starts[:, 0], matches.ends[:, 0]
+    ends = ends[np.lexsort((-ends, starts))]
+    chance = np.mean([_longest_rise(ends - ends // width * 2 * width) for width in _PAIRS])
+    return _longest_rise(ends) / max(float(chance), 1)
+
+
+def _longest_rise(values: np.ndarray) -> int:
     lasts: list[float] = []
-    for end in ends[np.lexsort((-ends, starts))].tolist():
-        place = bisect_left(lasts, end)
-        lasts[place : place + 1] = [end]
-    return len(lasts) / max(len(starts), 1) ** 0.5
+    for value in values.tolist():
+        place = bisect_left(lasts, value)
+        lasts[place : place + 1] = [value]
+    return len(lasts)
+
+
+def _beyond_a_hand(patches: Sequence[_Patch]) -> list[_Patch]:
+    """Those that coincide better, or more often, than the words of a regular hand do."""
+    close = [patch for patch in patches if patch.coinciding >= _CLOSE[0]]
+    if len(patches) - len(close) >= _TRACED[1]:
+        return list(patches)
+    clear = sum(patch.coinciding >= _CLEAR[0] for patch in close)
+    return close if clear >= _CLEAR[1] or len(close) >= _CLOSE[1] else []
 
 
 def _close_patches(
@@ -207,10 +242,10 @@ def _close_patches(
         patch = first.take(rows[::_FITTED_EVERY])
         coinciding = register(patch, second, starts[pairs], ends[pairs])
         # Fewer letters coincide more easily.
-        coinciding = 1 - (1 - coinciding) * (_PATCH_POINTS / len(rows)) ** 2
+        coinciding = 1 - (1 - coinciding) * max(_FEW_POINTS / len(first), 1) ** 2
         promise[gaps <= _gaps(first.points[rows], starts[seed]).max()] = 0
-        patience += 1 if coinciding >= _CLOSE else -1
-        if coinciding >= _CLOSE:
+        patience += 1 if coinciding >= _TRACED[0] else -1
+        if coinciding >= _TRACED[0]:
             yield _Patch(rows, starts[seed], ends[seed], coinciding)
 
 

@@ -186,4 +186,7 @@ def test_prepare_keeps_a_file_ready_and_validate_reports_on_it(
     assert (page["text"], line["text"], page["same_pairs"]) == ("page", "line", 60)
     assert page["cllr_min"] <= page["cllr"] < words["cllr"] < 1
     assert "<svg" in (tmp_path / "tippett.svg").read_text()
-    assert "cllr_min" in run_fragwi("validate", copy).stdout
+    printed = run_fragwi("validate", copy).stdout
+    assert all(f"\n{figure}: " in printed for figure in page.keys() - {"text"})
+    wrong = round(words["misleading_same"] * words["same_pairs"])
+    assert f"words, the ratio pointed away from the true writer in {wrong} of " in printed

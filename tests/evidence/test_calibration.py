@@ -100,6 +100,7 @@ def test_a_known_writer_is_left_out_of_their_own_calibration(toy):
 def test_the_verbal_scale(log10_lr, words):
     assert words in verbal_sentence(log10_lr)
     assert "capped" not in verbal_sentence(log10_lr)
+    assert "support for" not in verbal_sentence(log10_lr, decides=False)
 
 
 def test_a_length_that_few_pages_reach_is_not_calibrated_on_alone(small_toy):
