@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from fragwi.evidence.weighing import Weigher
 from fragwi.features.edges import Edges
 from fragwi.gallery.enrolled import EnrolledPages
 
-_MOST_OVERLAID, _MOST_HELD_TOGETHER, _STRANGERS = 5, 200, 100
+_MOST_OVERLAID, _MOST_HELD_TOGETHER, _STRANGERS = 5, 200, 150
 _RUNNER_UP = (
     "One of the second writer's specimens is like the questioned writing, but unlike the others "
     "filed with it. Check that it is not misfiled."
@@ -95,19 +96,27 @@ class Checks:
         cautions.sort(key=lambda caution: not caution.decisive)
         return Findings(tuple(cautions), max(each.discount for each in found))
 
-    def among(self, pages: Encodings) -> np.ndarray:
-        """[n, n] how far each two pages agree, in spreads above what strangers' pages do."""
+    def among(self, pages: Encodings, writer: str | None = None) -> np.ndarray:
+        """[n, n] how far each two pages agree, in spreads above what strangers' pages do.
+
+        Some of them may be specimens of this `writer`.
+        """
         if isinstance(scale := self._weigher.lineup, AgreementScale):
             return scale.among(pages)
-        others, model = self._background or self._known.specimens, self._known.model
-        sample = sample_writers(others.writers, _STRANGERS, 1)
-        strangers = others.take([rows[0] for rows in sample.values()])
-        usual = np.ma.masked_invalid(model.similarities(pages, strangers, self._background))
-        # The page's own writer may be among them.
-        usual[np.arange(len(pages)), usual.argmax(axis=1)] = np.ma.masked
-        scores = model.similarities(pages, pages, self._background)
-        standard = np.ma.filled((scores - usual.mean(axis=1)) / usual.std(axis=1), np.nan)
-        return (standard + standard.T) / 2
+        # A metric flatters the pages that it was fitted on, so it must have seen none of these.
+        fitted, strangers = sorted(self._halves, key=lambda half: writer in half.writers)
+        strangers = strangers.take([at for at, w in enumerate(strangers.writers) if w != writer])
+        similarities = partial(self._known.model.similarities, pages, background=fitted)
+        usual = np.ma.masked_invalid(similarities(strangers))
+        standard = (similarities(pages) - usual.mean(axis=1)) / usual.std(axis=1)
+        return np.ma.filled(standard + standard.T, np.nan) / 2
+
+    @cached_property
+    def _halves(self) -> list[Encodings]:
+        """Pages by two separate groups of the writers that the case is calibrated on."""
+        others = self._background or self._known.specimens
+        sample = list(sample_writers(others.writers, _STRANGERS, 2).values())
+        return [others.take(np.concatenate(sample[half::2])) for half in (0, 1)]
 
     def _nearest(self, page: Encoding, writer: str) -> list[int]:
         """The rows of the writer's specimens, from the most alike."""
@@ -123,4 +132,4 @@ class Checks:
         rows = rows[:: len(rows) // _MOST_HELD_TOGETHER + 1]
         pages = Encodings.stack([page, *map(self._known.encodings.page, rows)])
         records = [self._known.records[row] for row in rows]
-        return misfiled(self.among(pages), pages.amounts[1:], records)
+        return misfiled(self.among(pages, writer), pages.amounts[1:], records)

@@ -21,13 +21,15 @@ from fragwi.storage.rows import NOT_KEPT
 
 _KEPT = 64
 # Shares of the writing. A copied one raises the standard score by up to so much.
-_MOSTLY, _MUCH, _SCORE_OF_A_COPY = 0.5, 0.25, 20.0
-_IMITABLE_LETTERS, _REPEATING = 35, 0.25
+_MOSTLY, _MUCH, _SCORE_OF_A_COPY = 0.75, 0.25, 20.0
+_IMITABLE_LETTERS = 35
+# A longer text may hold a few of a specimen's words by chance.
+_REPEATING, _LARGELY_REPEATING = 0.25, 0.4
 _MAYBE_IN_ORDER, _IN_ORDER = 1.55, 1.75
 # One text raises strangers' highest scores by this, over the letters of the longer side. What
 # whole pages gain is within the margin of the calibration.
 _SCORE_OF_ONE_TEXT, _MARGIN = 55.0, 0.35
-_TOO_CLOSE = 1.3
+_NOISE_OF_A_COPY = 0.3
 
 _COPY = (
     "The questioned writing coincides with a specimen stroke for stroke, so it is a copy, a scan "
@@ -145,6 +147,7 @@ def _repeating(page: Encoding, known: EnrolledPages, found: Mapping[int, Overlay
     ]
     if page.amount <= _IMITABLE_LETTERS and (rows := sorted({*shapes, *text})):
         return _caution(known, rows, Caution("imitation", _IMITATION, decisive=True))
+    shapes = [row for row in shapes if found[row].repeated >= _LARGELY_REPEATING]
     rows = [row for row, each in found.items() if row in shapes or each.in_order >= _MAYBE_IN_ORDER]
     if discount := _gain_of_one_text(page, known, rows):
         return _caution(known, rows, Caution("same_words", _SAME_WORDS), discount)
@@ -158,12 +161,18 @@ def _unseen(page: Encoding, known: EnrolledPages, rows: list[int]) -> Likeness:
     specimens, grave = known.encodings.take(rows), None
     if max(page.amount, specimens.amounts.min()) <= _IMITABLE_LETTERS:
         grave = _MAYBE_IMITATION
-    elif page.traits and agreements(Encodings.stack([page]), specimens).max() > _TOO_CLOSE:
+    elif page.traits and _shares_noise(Encodings.stack([page]), specimens):
         grave = _MAYBE_A_COPY
     caution = Caution("unchecked", grave or _UNCHECKED, decisive=bool(grave))
     return _caution(known, rows, caution, _gain_of_one_text(page, known, rows))
 
 
+def _shares_noise(page: Encodings, specimens: Encodings) -> bool:
+    """One hand agrees by 1 at most. Beyond that, two pages share what is peculiar to a page."""
+    odds = np.sqrt(np.outer(*(side.noise / (1 - side.noise) for side in (page, specimens))))
+    return bool((agreements(page, specimens) > 1 + _NOISE_OF_A_COPY * np.minimum(odds, 1)).any())
+
+
 def _gain_of_one_text(page: Encoding, known: EnrolledPages, rows: list[int]) -> float:
     longer = max(page.amount, known.encodings.amounts[rows].min(initial=np.inf))
-    return max(float(_SCORE_OF_ONE_TEXT / longer - _MARGIN), 0.0)
+    return max(round(float(_SCORE_OF_ONE_TEXT / longer - _MARGIN), 1), 0.0)

@@ -124,7 +124,7 @@ def overlay(first: Edges, second: Edges) -> Overlay:
     first, matches, repeated, patches = _look(first, second, kinds, _MORE_POSES)
     in_order = _in_order(matches) if longer < _ONE_LINE else 0.0
     copied = np.zeros(len(first), bool)
-    if not (patches := _beyond_a_hand(patches)):
+    if not (patches := _beyond_a_hand(patches, len(first))):
         return Overlay(repeated, in_order, copied)
     pieces = [patch.rows for patch in patches]
     copied[np.concatenate(pieces)] = True
@@ -218,13 +218,18 @@ def _longest_rise(values: np.ndarray) -> int:
     return len(lasts)
 
 
-def _beyond_a_hand(patches: Sequence[_Patch]) -> list[_Patch]:
+def _beyond_a_hand(patches: Sequence[_Patch], points: int) -> list[_Patch]:
     """Those that coincide better, or more often, than the words of a regular hand do."""
     close = [patch for patch in patches if patch.coinciding >= _CLOSE[0]]
-    if len(patches) - len(close) >= _TRACED[1]:
+    # A tracing strays further, and shows only in that much of the writing is of its kind.
+    if len(patches) >= _TRACED[1] and _covered(patches) >= _FILLED * points:
         return list(patches)
     clear = sum(patch.coinciding >= _CLEAR[0] for patch in close)
     return close if clear >= _CLEAR[1] or len(close) >= _CLOSE[1] else []
+
+
+def _covered(patches: Sequence[_Patch]) -> int:
+    return len(np.unique(np.concatenate([patch.rows for patch in patches])))
 
 
 def _close_patches(
@@ -252,12 +257,14 @@ def _close_patches(
 def _one_piece(edges: Edges, patches: Sequence[_Patch]) -> np.ndarray | None:
     """The rows of all the writing between the patches, if one map takes them to their places."""
     starts, ends = np.array([(patch.start, patch.end) for patch in patches]).transpose(1, 0, 2)
-    if len(patches) > 2:
-        # A sheet that is photographed bends, so each patch may stray with the size of the whole.
-        design = np.column_stack([starts - starts.mean(axis=0), np.ones(len(starts))])
-        misses = np.linalg.norm(ends - design @ np.linalg.lstsq(design, ends)[0], axis=1)
-        if np.median(misses) > _ASTRAY:
-            return None
+    design, misses = np.column_stack([starts, np.ones(len(starts))]), np.zeros(len(starts))
+    # A word that the text has twice may have been matched to the other, so the worst are dropped.
+    for _ in range(3):
+        kept = misses <= np.quantile(misses, 0.75, method="higher")
+        fit = np.linalg.lstsq(design[kept], ends[kept], rcond=None)[0]
+        misses = np.linalg.norm(ends - design @ fit, axis=1)
+    if np.median(misses) > _ASTRAY:
+        return None
     rows = np.concatenate([patch.rows for patch in patches])
     corners = cv2.convexHull(edges.points[rows])[:, 0]
     x, y = edges.points.T
@@ -265,7 +272,7 @@ def _one_piece(edges: Edges, patches: Sequence[_Patch]) -> np.ndarray | None:
     for (left, top), (across, down) in zip(corners, np.roll(corners, -1, 0) - corners, strict=True):
         inside &= across * (y - top) - down * (x - left) >= -1
     # The printed head and foot of a form coincide too, with other writing between them.
-    return np.flatnonzero(inside) if len(np.unique(rows)) >= _FILLED * inside.sum() else None
+    return np.flatnonzero(inside) if _covered(patches) >= _FILLED * inside.sum() else None
 
 
 def _gaps(points: np.ndarray, centre: np.ndarray) -> np.ndarray:

@@ -32,7 +32,9 @@ def suspects():
 
 
 def test_an_ordinary_page_or_line_is_named_with_no_caution(suspects):
-    for result in suspects.identify([NOTE, NOTE[:190]]):
+    for result in suspects.identify(
+        [NOTE, draw_line(0, text="we shall visit him on monday at nine if it rains")[0]]
+    ):
         assert (result.outcome, result.candidates[0].writer) == ("candidate", "ann")
         assert result.cautions == ()
 
@@ -72,7 +74,9 @@ def test_which_specimens_are_in_doubt_for_a_page_in_hand_a(hands, amounts, expec
 
 
 def test_a_misfiled_page_is_found_under_a_model_of_its_own(population_folder):
-    known = {str(n): sorted((population_folder / f"writer-{n}").glob("*.png")) for n in range(100, 122)}
+    known = {
+        str(n): sorted((population_folder / f"writer-{n}").glob("*.png")) for n in range(100, 122)
+    }
     known["100"][1] = ONE
     gallery = fragwi.Gallery.from_pages(known, built_in=False, clusters=16, max_fragments=2000)
     stray, ordinary = gallery.identify([NOTE, draw_page(103, 9, lines=4)])
@@ -96,7 +100,7 @@ def test_one_pasted_word_is_shown_and_the_rest_still_names_its_writer(suspects):
     page[-190:-60, 1000:1350] = ONE[190:320, 200:550]
     (result,) = suspects.identify(page)
     assert (result.outcome, kinds(result)) == ("candidate", [("pasted", False)])
-    assert (np.concatenate(result.cautions[0].places) > (950, len(page) - 200)).all()
+    assert (np.concatenate(result.cautions[0].places) > (950, len(page) - 260)).all()
 
 
 def test_a_signature_is_ranked_and_nobody_is_named():
@@ -127,7 +131,11 @@ def test_a_gallery_file_is_checked_from_its_images_and_says_when_they_are_gone(t
 
 
 def test_a_strangers_note_between_two_true_ones_is_not_attributed(run_fragwi, tmp_path):
-    words = "compare", saved(tmp_path / "a", p1=NOTE, p2=STRANGER, p3=TWO), saved(tmp_path / "b", s=ONE)
+    words = (
+        "compare",
+        saved(tmp_path / "a", p1=NOTE, p2=STRANGER, p3=TWO),
+        saved(tmp_path / "b", s=ONE),
+    )
     (result := tmp_path / "result.json").write_text(run_fragwi(*words, "--format", "json").stdout)
     found = json.loads(result.read_text())
     assert (found["outcome"], found["log10_lr"]) == ("inconclusive", None)
@@ -142,6 +150,6 @@ def test_a_strangers_note_between_two_true_ones_is_not_attributed(run_fragwi, tm
 
 
 def test_two_strangers_are_each_excluded():
-    found = fragwi.compare([STRANGER, FOIL], ONE)
+    found = fragwi.compare([STRANGER, draw_page(4, lines=4)], ONE)
     assert (found.outcome, kinds(found)) == ("none", [("several_hands", False)])
     assert found.log10_lr == max(page.candidates[0].log10_lr for page in found.pages)

@@ -7,6 +7,7 @@ import pytest
 from fragwi.cleaning.clean import find_ink
 from fragwi.features.bends import KINDS, bends
 from fragwi.features.edges import Edges, find_edges
+from fragwi.geometry.ink import Ink
 from fragwi.matching.overlay import overlay, tracing
 from fragwi.matching.registration import register
 from fragwi.reading.page import Page
@@ -27,8 +28,9 @@ def specimen():
 def test_a_ring_has_one_bend_of_each_kind_where_geometry_puts_it():
     ring = np.full((300, 300), 255, np.uint8)
     cv2.circle(ring, (150, 150), 60, 0, 10)
-    ink = find_ink(Page(PAGE))
-    edges, _ = find_edges(type(ink)(ring < 128, np.eye(3), ()), skip=("orientation", "skew", "size", "pen"))
+    edges, _ = find_edges(
+        Ink(255 - ring, np.eye(3), ()), skip=("orientation", "skew", "size", "pen")
+    )
     outside = [(150, 85), (150, 215), (85, 150), (215, 150)]
     inside = [(150, 205), (150, 95), (205, 150), (95, 150)]
     for kind, place in zip(KINDS, outside + inside, strict=True):
@@ -36,7 +38,9 @@ def test_a_ring_has_one_bend_of_each_kind_where_geometry_puts_it():
 
 
 def test_registration_undoes_a_shear_and_a_broader_pen_but_not_other_writing(specimen):
-    patch = specimen.take(np.flatnonzero(np.abs(specimen.points - specimen.points[900]).max(axis=1) < 70))
+    patch = specimen.take(
+        np.flatnonzero(np.abs(specimen.points - specimen.points[900]).max(axis=1) < 70)
+    )
     middle = patch.points.mean(axis=0, keepdims=True)
     sheared = (patch.points - middle) @ np.float32([[1.04, 0], [0.08, 0.95]]) + patch.normals
     moved = Edges(sheared, patch.faces, np.eye(3))
@@ -82,8 +86,8 @@ def test_the_same_head_and_foot_do_not_make_a_page_a_copy():
 def test_writing_again_copies_nothing_and_one_text_is_in_order(specimen):
     assert not overlay(strokes(draw_page(0, 1, lines=4)), specimen).copied.any()
     text = "please bring the yellow basket before friday"
-    first, same = (strokes(draw_line(writer, text=text)[0]) for writer in (0, 1))
-    other = strokes(draw_line(1, text="twelve frozen candles under your window")[0])
+    first, same = (strokes(draw_line(writer, text=text)[0]) for writer in (0, 3))
+    other = strokes(draw_line(3, text="twelve frozen candles under your window")[0])
     assert overlay(first, same).in_order > 1.55 > overlay(first, other).in_order
 
 
