@@ -21,7 +21,7 @@ from fragwi.storage.rows import NOT_KEPT
 
 _KEPT = 64
 # Shares of the writing. A copied one raises the standard score by up to so much.
-_MOSTLY, _MUCH, _SCORE_OF_A_COPY = 0.75, 0.25, 20.0
+_MUCH, _SCORE_OF_A_COPY = 0.25, 20.0
 _IMITABLE_LETTERS = 35
 # A longer text may hold a few of a specimen's words by chance.
 _REPEATING, _LARGELY_REPEATING = 0.25, 0.4
@@ -124,7 +124,7 @@ def _caution(
 def _coinciding(page: Encoding, known: EnrolledPages, found: Mapping[int, Overlay]) -> Likeness:
     places = tuple(place for each in found.values() for place in each.places)
     shares = {row: float(each.copied.mean()) for row, each in found.items()}
-    if whole := [row for row in found if found[row].in_one_piece and shares[row] >= _MOSTLY]:
+    if whole := [row for row in found if found[row].in_one_piece]:
         return _caution(known, whole, Caution("copy", _COPY, decisive=True, places=places))
     # The specimen may be the part, and the questioned page the whole.
     share = max(

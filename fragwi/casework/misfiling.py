@@ -32,7 +32,7 @@ def misfiled(
     if amounts[~hand].sum() < _LEAST_LETTERS:
         return []
     outvoted = bool(2 * hand.sum() <= len(hand))
-    named = tuple(specimens[row] for row in np.flatnonzero(hand == outvoted))
+    named = tuple(specimens[row] for row in np.flatnonzero(hand == outvoted).tolist())
     return [Caution("misfiled", _RESTS_ON_THEM if outvoted else _BESIDE_THEM, named, outvoted)]
 
 

@@ -116,7 +116,7 @@ class ExaminedPage:
     def placed(self, page: DividedPage, hand: int = 0) -> "ExaminedPage":
         """As the writing of this `hand` of the page."""
         own = page.hands[hand]
-        where = {"passages": own.passages, "left_out": page.beside(hand)}
+        where: dict[str, Any] = {"passages": own.passages, "left_out": page.beside(hand)}
         return replace(self, hand=hand, confidence=own.confidence, **where)
 
     def to_dict(self) -> dict[str, Any]:

@@ -52,7 +52,8 @@ _LEAST_VOTES, _FITTED_EVERY, _MOST_MISSES = 4, 4, 2
 
 # The share of a patch that coincides, and how many such patches no hand repeats by itself.
 _CLEAR, _CLOSE, _TRACED = (0.9, 1), (0.75, 3), (0.5, 6)
-_FILLED = 0.5
+# Shares of the writing.
+_LARGELY, _WHOLE = 0.5, 0.65
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +70,7 @@ class Overlay:
     copied
         [n] whether each of its points is copied.
     in_one_piece
-        Whether the copied words lie to each other as they do in the second writing.
+        Whether most of it is copied, with the words lying as they do in the second writing.
     places
         Polygons [m, 2] round them, on the original page.
     """
@@ -128,12 +129,13 @@ def overlay(first: Edges, second: Edges) -> Overlay:
         return Overlay(repeated, in_order, copied)
     pieces = [patch.rows for patch in patches]
     copied[np.concatenate(pieces)] = True
-    if (whole := _one_piece(first, patches)) is not None:
-        copied[whole], pieces = True, [whole]
+    # The printed head and foot of a form are in one piece too, but are little of the writing.
+    if whole := bool(copied.mean() >= _WHOLE and _one_map_fits(patches)):
+        pieces = [np.flatnonzero(copied)]
     hulls = (
         project(cv2.convexHull(first.points[rows])[:, 0], first.to_original) for rows in pieces
     )
-    return Overlay(repeated, in_order, copied, whole is not None, tuple(hulls))
+    return Overlay(repeated, in_order, copied, whole, tuple(hulls))
 
 
 def _look(
@@ -222,14 +224,11 @@ def _beyond_a_hand(patches: Sequence[_Patch], points: int) -> list[_Patch]:
     """Those that coincide better, or more often, than the words of a regular hand do."""
     close = [patch for patch in patches if patch.coinciding >= _CLOSE[0]]
     # A tracing strays further, and shows only in that much of the writing is of its kind.
-    if len(patches) >= _TRACED[1] and _covered(patches) >= _FILLED * points:
+    covered = len({row for patch in patches for row in patch.rows.tolist()})
+    if len(patches) >= _TRACED[1] and covered >= _LARGELY * points:
         return list(patches)
     clear = sum(patch.coinciding >= _CLEAR[0] for patch in close)
     return close if clear >= _CLEAR[1] or len(close) >= _CLOSE[1] else []
-
-
-def _covered(patches: Sequence[_Patch]) -> int:
-    return len(np.unique(np.concatenate([patch.rows for patch in patches])))
 
 
 def _close_patches(
@@ -254,8 +253,7 @@ def _close_patches(
             yield _Patch(rows, starts[seed], ends[seed], coinciding)
 
 
-def _one_piece(edges: Edges, patches: Sequence[_Patch]) -> np.ndarray | None:
-    """The rows of all the writing between the patches, if one map takes them to their places."""
+def _one_map_fits(patches: Sequence[_Patch]) -> bool:
     starts, ends = np.array([(patch.start, patch.end) for patch in patches]).transpose(1, 0, 2)
     design, misses = np.column_stack([starts, np.ones(len(starts))]), np.zeros(len(starts))
     # A word that the text has twice may have been matched to the other, so the worst are dropped.
@@ -263,16 +261,7 @@ def _one_piece(edges: Edges, patches: Sequence[_Patch]) -> np.ndarray | None:
         kept = misses <= np.quantile(misses, 0.75, method="higher")
         fit = np.linalg.lstsq(design[kept], ends[kept], rcond=None)[0]
         misses = np.linalg.norm(ends - design @ fit, axis=1)
-    if np.median(misses) > _ASTRAY:
-        return None
-    rows = np.concatenate([patch.rows for patch in patches])
-    corners = cv2.convexHull(edges.points[rows])[:, 0]
-    x, y = edges.points.T
-    inside = np.ones(len(edges), bool)
-    for (left, top), (across, down) in zip(corners, np.roll(corners, -1, 0) - corners, strict=True):
-        inside &= across * (y - top) - down * (x - left) >= -1
-    # The printed head and foot of a form coincide too, with other writing between them.
-    return np.flatnonzero(inside) if _covered(patches) >= _FILLED * inside.sum() else None
+    return bool(np.median(misses) <= _ASTRAY)
 
 
 def _gaps(points: np.ndarray, centre: np.ndarray) -> np.ndarray:

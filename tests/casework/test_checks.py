@@ -85,7 +85,13 @@ def test_a_misfiled_page_is_found_under_a_model_of_its_own(population_folder):
 
 
 def test_a_copy_is_recognised_and_a_collage_names_nobody(suspects):
-    collage = np.vstack([ONE[320:450], TWO[190:320], ONE[60:190], TWO[450:580]])
+    collage = np.block(
+        [
+            [ONE[320:450, 800:], TWO[190:320, :800]],
+            [TWO[450:580, 800:], ONE[60:190, 800:]],
+            [ONE[190:320, :800], TWO[60:190, :800]],
+        ]
+    )
     copy, pasted = suspects.identify([cv2.resize(TWO[:450], None, fx=0.7, fy=0.7), collage])
     assert (copy.outcome, kinds(copy)) == ("uncalibrated", [("copy", True)])
     assert copy.also_specimen == (suspects.records[1],)
