@@ -19,6 +19,7 @@ _RIVALS = 10
 _RIDGE = 0.1  # times one hand's share of the scatter
 _FALSE_SHARE = 0.1
 _ROUNDS = 3
+_SIZE_POWER = 0.5
 _STANDING_OUT = 0.2  # about twice the spread of strangers' agreements
 # Under the metric, strangers' spread grows with their signal by a power of 0.1 to 0.6.
 _SIGNAL_POWER = 0.25
@@ -43,9 +44,14 @@ def join_partners(
         signal = (1 - np.bincount(groups, noise) / squares).astype(np.float32)[:, None]
         hands = unit(sums)
         pairs, margins = _mutual_pairs(_against_the_others(hands) / signal**_SIGNAL_POWER)
+        # One who left many pages is likelier to have left more. Weights of mean 1 keep the rate.
+        weights = sizes**_SIZE_POWER / np.mean(sizes**_SIZE_POWER)
+        margins += np.log(weights[pairs]).sum(axis=1)
         agreeing = hands / np.sqrt(signal)
         plausible = _beyond_shift(pairs, agreeing, np.bincount(groups, shift) / sizes)
-        pairs = pairs[plausible][: _how_many(margins[plausible], count, _FALSE_SHARE**strictness)]
+        pairs = _beyond_chance(
+            pairs[plausible], margins[plausible], count, _FALSE_SHARE**strictness
+        )
         pairs = pairs[[not _in_a_school(agreeing[pair] @ agreeing.T, pair) for pair in pairs]]
         if not len(pairs):
             break
@@ -69,7 +75,7 @@ def _against_the_others(hands: np.ndarray) -> np.ndarray:
 
 
 def _mutual_pairs(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Pairs [m, 2] that are each other's best, and their margins, the largest first.
+    """Pairs [m, 2] that are each other's best, and their margins.
 
     A hand has about ``exp(-margin)`` strangers that are as near.
     """
@@ -82,14 +88,13 @@ def _mutual_pairs(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     rows = np.arange(len(vectors))
     best, margins = nearest[rows, margins.argmax(axis=1)], margins.max(axis=1)
     first = np.flatnonzero((best[best] == rows) & (rows < best))
-    first = first[np.argsort(-margins[first], kind="stable")]
     return np.column_stack([first, best[first]]), margins[first]
 
 
 def _beyond_shift(pairs: np.ndarray, agreeing: np.ndarray, foreseen: np.ndarray) -> np.ndarray:
     """Flags. The only two writers of a script stand out for each other, and are no one hand."""
     shown = np.maximum(agreeing @ agreeing.mean(axis=0), 0)
-    least = shown + np.interp(foreseen - shown, _STRONG_SHIFTS, _BEYOND)
+    least = np.maximum(shown + np.interp(foreseen - shown, _STRONG_SHIFTS, _BEYOND), foreseen)
     first, second = pairs.T
     agreements = np.einsum("ij,ij->i", agreeing[first], agreeing[second])
     return agreements >= np.sqrt(least[first] * least[second])
@@ -105,8 +110,11 @@ def _in_a_school(agreements: np.ndarray, pair: np.ndarray) -> bool:
     return third - usual > _STANDING_OUT and agreements[0, pair[1]] < (1 + third) / 2
 
 
-def _how_many(margins: np.ndarray, hands: int, false_share: float) -> int:
+def _beyond_chance(
+    pairs: np.ndarray, margins: np.ndarray, hands: int, false_share: float
+) -> np.ndarray:
     """Benjamini and Hochberg's rule, where only hands that are left over can pair by chance."""
-    before = np.arange(len(margins))
-    by_chance = (hands - 2 * before) ** 2 / (2 * hands) * np.exp(-np.maximum(margins, -50))
-    return int(np.flatnonzero(by_chance <= false_share * (before + 1)).max(initial=-1)) + 1
+    order, before = np.argsort(-margins, kind="stable"), np.arange(len(margins))
+    by_chance = (hands - 2 * before) ** 2 / (2 * hands) * np.exp(-np.maximum(margins[order], -50))
+    last = np.flatnonzero(by_chance <= false_share * (before + 1)).max(initial=-1)
+    return pairs[order[: last + 1]]

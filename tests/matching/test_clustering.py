@@ -87,6 +87,14 @@ def test_the_scribes_of_one_book_stay_apart_among_unrelated_pages():
     assert found(pages).tolist() == writers.tolist()
 
 
+def test_large_groups_need_less_to_be_joined_but_more_than_their_shift():
+    pages, writers = generated([20, 10] + [1] * 100)
+    pages[:30] = mixed(pages[:30], directions(1, 8), 0.2)
+    assert found(pages).tolist() == np.maximum(writers - 1, 0).tolist()
+    assert found(pages[[0, *range(29, 130)]]).tolist() == list(range(102))
+    assert found(pages, np.where(writers < 2, 0.25, 0)).tolist() == writers.tolist()
+
+
 def test_more_strictness_gives_more_groups():
     pages, _ = generated([5] * 2, same=0.55)
     assert [found(pages, strictness=each).max() + 1 for each in (0.3, 1, 2)] == [1, 2, 10]
