@@ -329,7 +329,12 @@ class RobustModel(VectorModel):
         if self.prior is None:
             return one_block(self.embed(reading.vectors[0]), reading.amount)
         shrunk, traits = self.prior.applied(reading)
-        return replace(one_block(unit(self._reduced(shrunk)), reading.amount), traits=traits)
+        vector = self._reduced(shrunk)
+        if self.reduction is not None:
+            # It drops mostly noise, so cosines grow. Agreements must not, or strangers would match.
+            kept = float(vector @ vector / (shrunk @ shrunk))
+            traits = traits._replace(noise=max(1 - (1 - traits.noise) / kept, 0.0))
+        return replace(one_block(unit(vector), reading.amount), traits=traits)
 
     def explain(self, writing: RobustWriting, scorer: VectorScorer, writer: str) -> Explanation:
         """Each fragment's share of the score, labelled with its kind and its nearest centre."""

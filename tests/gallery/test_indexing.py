@@ -7,6 +7,8 @@ import pytest
 
 import fragwi
 from fragwi import Gallery
+from fragwi.encoding.reduction import fit_reduction
+from fragwi.evidence.agreement import agreements
 from fragwi.gallery import enrolment, indexing
 from fragwi.gallery.calibrating import AS_KNOWN
 from fragwi.gallery.upkeep import remove
@@ -68,3 +70,13 @@ def test_a_large_gallery_with_its_own_model_is_calibrated_by_its_enrolment(
         tmp_path / "large.fragwi", population.sources[:40], clusters=8, max_fragments=1000
     )
     assert AS_KNOWN in Gallery.open(tmp_path / "large.fragwi").attachments
+
+
+def test_a_reduction_does_not_raise_agreements(gallery):
+    whole = gallery.encodings
+    # These axes span the first page, so its products with the others are kept, but not all of them.
+    axes = fit_reduction(np.vstack([whole.vectors[:1], whole.vectors[::2] + whole.vectors[1::2]]))
+    reduced = gallery.with_model(replace(gallery.model, reduction=axes)).encodings
+    assert (reduced.vectors @ reduced.vectors[0] > whole.vectors @ whole.vectors[0] + 0.01).any()
+    expected = agreements(whole, whole)[0]
+    assert agreements(reduced, reduced)[0] == pytest.approx(expected, abs=0.003)
