@@ -64,8 +64,6 @@ def write_case(folder, draw, suffix, writers, questioned):
 def write_inputs(root):
     for name, (writers, questioned) in CASES.items():
         write_case(root / name, form, ".png", range(writers), questioned)
-    write_case(root / "others", form, ".png", range(1000, 1030), 0)
-    (root / "others" / "known").rename(root / "population")
     write_case(root / "scans", scan, ".jpg", range(10), 4)
     write_case(root / "fine", fine, ".jpg", range(2), 1)
     write_case(root / "photos", photo, ".jpg", range(2), 1)

@@ -1,23 +1,18 @@
 """What timing.py times: each command, and the library call that does the same."""
 
 IMPORTS = """
-import pathlib, time, fragwi, sklearn.neighbors
-from fragwi.evaluation import benchmark, protocols, sweeps
-from fragwi.casework import comparison, identification, population, reproduction
+import time, fragwi, sklearn.neighbors
+from fragwi.evaluation import benchmark, protocols
+from fragwi.casework import comparison, hands, identification, population, reproduction
 from fragwi.gallery import enrolment, upkeep
 from fragwi.reporting import inspection, report
 """
 OPEN = "fragwi.Gallery.open('g.fragwi')"
-NOTE, POPULATION = "questioned/0.png", "../population.fragwi"
+NOTE = "questioned/0.png"
 
 # Name: the command, the library call, and the folders whose images they read.
 JOBS = {
     "identify": (
-        "identify questioned --known known --rank-only",
-        "fragwi.identify_case('questioned', 'known', calibrate=False)",
-        "known questioned",
-    ),
-    "identify, self-calibrated": (
         "identify questioned --known known --format json",
         "fragwi.identify_case('questioned', 'known')",
         "known questioned",
@@ -28,11 +23,10 @@ JOBS = {
         "fragwi.identify_case('questioned', 'known', calibrate=False, preset='paper')",
         "known questioned",
     ),
+    "hands": ("hands known", "fragwi.find_hands('known')", "known"),
     "enroll": ("enroll g.fragwi known", "fragwi.enroll('h.fragwi', 'known')", "known"),
     "search": ("search questioned --in g.fragwi", f"{OPEN}.search('questioned')", "questioned"),
     "cluster": ("cluster g.fragwi", f"{OPEN}.cluster()", ""),
-    "gallery info": ("gallery info g.fragwi", "upkeep.gallery_info('g.fragwi')", ""),
-    "gallery list": ("gallery list g.fragwi", "upkeep.list_gallery('g.fragwi')", ""),
     "gallery export": ("gallery export g.fragwi", f"upkeep.export_gallery({OPEN}, 'h.npz')", ""),
     "gallery refit": ("gallery refit g.fragwi", "upkeep.refit_gallery('g.fragwi')", "known"),
     "benchmark": (
@@ -40,23 +34,16 @@ JOBS = {
         "benchmark.run_benchmark(protocols.make_split('known'))",
         "known",
     ),
-    "sweep size, 2 sizes": (
-        "sweep size known --size 25 --size 33 --detector fast --output sweep",
-        "list(sweeps.run_sweep(sweeps.size_sweep([25, 33], ['fast']),"
-        " protocols.make_split('known', identification=True), pathlib.Path('sweep-2')))",
-        "known",
-    ),
     "validate": ("validate g.fragwi", "fragwi.validate_population('g.fragwi')", "known"),
     "prepare": ("prepare g.fragwi", "fragwi.prepare_population('h.fragwi')", "known"),
     "identify --report": (
-        f"identify {NOTE} --known known --reference {POPULATION} --report r.html",
-        f"report.write_report(fragwi.identify_case('{NOTE}', 'known', reference='{POPULATION}'),"
-        " 's.html')",
+        f"identify {NOTE} --known known --report r.html",
+        f"report.write_report(fragwi.identify_case('{NOTE}', 'known'), 's.html')",
         "known",
     ),
     "compare": (
-        f"compare {NOTE} known/0 --reference {POPULATION}",
-        f"fragwi.compare('{NOTE}', 'known/0', reference='{POPULATION}')",
+        f"compare {NOTE} known/0",
+        f"fragwi.compare('{NOTE}', 'known/0')",
         "known/0",
     ),
     "inspect": (
@@ -66,5 +53,5 @@ JOBS = {
     ),
     "gallery remove": ("gallery remove g.fragwi 1", "upkeep.remove('h.fragwi', '1')", "known"),
 }
-ONCE = {"compare", "inspect"}
-NEED_A_POPULATION = {"identify, self-calibrated", "reproduce", "validate", "prepare"}
+SMALL_TOO = {"identify", "identify --report", "hands"}
+USUAL_ONLY = {"compare", "inspect", "reproduce", "gallery refit", "benchmark", "validate"}

@@ -25,10 +25,10 @@ def milliseconds(function, items):
 
 
 def main(folder):
-    files = sorted(folder.rglob("*.*"))[:10]
+    files = sorted(folder.rglob("*.*g"))[:10]
     pages = [read_page(source) for source in list_pages(files).sources]
     inks = [find_ink(page) for page in pages]
-    model = make_backend().fit([RobustWriting.of(ink) for ink in inks], [None] * len(inks))
+    model = make_backend().ready_model()
     print(
         milliseconds(lambda file: cv2.imread(file, cv2.IMREAD_GRAYSCALE), files),
         milliseconds(find_ink, pages),
