@@ -68,8 +68,8 @@ def test_damage_that_strangers_share_accuses_nobody(damage):
 
 
 def test_an_unknown_condition_is_named_and_does_not_clear_the_true_writer():
-    note = rippled(draw_page(0, 1, lines=4))
-    (result,) = fragwi.identify_case(note, {"writer": draw_page(0, lines=4)})
+    note = rippled(draw_page(3, 1, lines=4))
+    (result,) = fragwi.identify_case(note, {"writer": draw_page(3, lines=4)})
     assert (result.fit.grade, result.outcome) == ("partial", "inconclusive")
     assert result.candidates[0].log10_lr > -1
     assert "(the questioned writing shows " in result.reason
