@@ -31,6 +31,7 @@ STEPS = (
     "negative",
     "border",
     "perspective",
+    "drop-out",
     "resolution",
     "light",
     "ruling",
@@ -112,7 +113,7 @@ def _look_again(page: Separation, first: Sieve, skip: Collection[str]) -> Sieve:
     if not level:
         return first
     page.level = level
-    second = Sieve(page.darkness.above_half_peak(level, most=_PENCIL_BESIDE_BLACK), first.trace)
+    second = Sieve(page.darkness.ink_mask(level, most=_PENCIL_BESIDE_BLACK), first.trace)
     if "print" in first.removed:  # at this threshold its letters run together
         halo = cv2.dilate(first.removed["print"], square(page.darkness.reach * _HALO))
         second.replace("print", cv2.subtract(second.mask, halo), first.details["print"])

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from fragwi.cleaning.binarising import tones
+from fragwi.cleaning.binarising.drop_out import without_warm_tints
 from fragwi.cleaning.binarising.screens import screen_blur
 from fragwi.cleaning.binarising.sheet import find_sheet
 from fragwi.cleaning.binarising.threshold import Darkness, measure_darkness, paper_tone
@@ -100,6 +101,8 @@ def separate(source: Page, skip: Collection[str]) -> Separation:
         page.note("negative", "inverted light writing on a dark ground")
     if page.inside is None and _keep_sheet(page, glance, skip):
         glance = tones.Glance.at(page.pixels)
+    if cut is None and "drop-out" not in skip and _drop_out(page, glance):
+        glance = tones.Glance.at(page.pixels)
     pen = min(glance.rough_pen(page.pixels), min(page.pixels.shape) / _PENS_ACROSS)
     if "resolution" not in skip and page.pixels.size >= _HUGE and pen >= 2 * _AMPLE_PEN:
         pen /= _shrink(page, int(pen / _AMPLE_PEN))
@@ -131,6 +134,14 @@ def _keep_sheet(page: Separation, glance: tones.Glance, skip: Collection[str]) -
     return True
 
 
+def _drop_out(page: Separation, glance: tones.Glance) -> bool:
+    if page.colour is None or (lit := without_warm_tints(page.pixels, page.colour, glance)) is None:
+        return False
+    page.pixels = lit
+    page.note("drop-out", "let pale red and brown fade from behind the ink")
+    return True
+
+
 def _shrink(page: Separation, times: int) -> int:
     times = min(times, *page.pixels.shape)
     height, width = (side // times for side in page.pixels.shape)
@@ -155,9 +166,9 @@ def _threshold_locally(page: Separation, pen: float, zoom: int) -> None:
     paper = paper_tone(page.pixels, pen)
     page.darkness = measure_darkness(page.pixels, paper, pen, inside=page.inside, zoom=zoom)
     page.level, page.zoom = page.darkness.ink_level(), zoom
-    page.mask = page.darkness.above_half_peak(page.level)
+    page.mask = page.darkness.ink_mask(page.level)
     page.to_page = page.to_page @ tones.scaling(1 / zoom, 1 / zoom)
     if page.level and zoom > 1:
         page.note("resolution", f"enlarged {zoom} times, as strokes are {pen:.1f} px wide")
     if page.level:
-        page.note("light", "evened out the paper, and set each outline at half its stroke's tone")
+        page.note("light", "evened out the paper, and set each outline by its stroke's own tone")

@@ -11,9 +11,10 @@ from fragwi.geometry.marks import Marks, weighted_quantile
 _FAINTEST = 10  # of WHITE: anything paler is a tint of the paper
 _CLEAR = 1.5  # times the floor: a peak that is surely no grain
 _DARK_VOTE = 1.5  # a power of darkness, so that a little ink outvotes much show-through
-# A blurred edge lies at half its stroke's darkness, and grain raises the peak a little.
-_HALF = 0.48
-_PALEST = 0.27  # of the ink's level: below it, outlines would follow stains and show-through
+# A blurred edge lies at half its stroke's darkness. Cutting lower widens a stroke by half a pixel,
+# which the pen's normalisation undoes, and keeps the hairlines that join the parts of letters.
+_OF_PEAK = 0.4
+_PALEST = 0.25  # of the ink's level: below it, outlines would follow stains and show-through
 _SURELY_INK = 0.8  # of the ink's level
 _PAPER_CELL = 1.3  # pens: the paper's tone needs no finer grid
 _WIDEST_INK = 9  # pens: whatever is wider is ground, such as a shadow or a highlighter's band
@@ -67,14 +68,14 @@ class Darkness:
         greys = np.arange(256)
         return weighted_quantile(greys, counts * greys**_DARK_VOTE) if counts.any() else 0.0
 
-    def above_half_peak(self, level: float, *, most: float = _SURELY_INK) -> np.ndarray:
-        """The mask whose outlines lie at half of each stroke's own darkness.
+    def ink_mask(self, level: float, *, most: float = _SURELY_INK) -> np.ndarray:
+        """The mask whose outlines lie at a little under half of each stroke's own darkness.
 
         Whatever reaches `most` of the level is ink, even beside something much darker.
         """
         if not level:
             return np.zeros_like(self.values)
-        halves = np.clip(np.arange(256) * _HALF, _PALEST * level, most * level).astype(np.uint8)
+        halves = np.clip(np.arange(256) * _OF_PEAK, _PALEST * level, most * level).astype(np.uint8)
         limits = cv2.max(cv2.blur(cv2.LUT(self.peaks, halves), (3, 3)), self.floor)
         limits = cv2.resize(limits, self.values.shape[::-1])
         return cv2.compare(self.values, limits, cv2.CMP_GT, dst=limits)

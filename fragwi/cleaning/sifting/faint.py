@@ -21,7 +21,7 @@ def paler_level(darkness: Darkness, level: float, runs: np.ndarray) -> float:
     if not _FAINTEST * level < paler < AS_DARK * level:
         return 0.0
     elsewhere = cv2.resize(elsewhere, darkness.values.shape[::-1], interpolation=cv2.INTER_NEAREST)
-    marks = find_marks(darkness.above_half_peak(paler) & elsewhere)
+    marks = find_marks(darkness.ink_mask(paler) & elsewhere)
     if why_unsuitable(marks, {}):
         return 0.0
     crisp = darkness.sharpness(marks.runs) > _AS_SHARP * darkness.sharpness(runs)

@@ -29,7 +29,7 @@ _SCARCE = 0.25  # of the ink: with less writing, much that passes for it is a ch
 _LEAST_IF_SCARCE = 0.7  # so then it must be this sure
 _SETTLED = 0.85  # a mark that is as likely as this to be writing stays whole
 _CLINGING = 0.04  # of the ink: so much show-through touches the strokes too
-_PALEST_INK = 0.5  # of the ink's level: outlines lie there, so no darker tone may be cut away
+_PALEST_INK = 0.5  # of the ink's level: a stroke's true edge, so no darker tone may be cut away
 
 
 def sift(sieve: Sieve, page: Separation, skip: Collection[str]) -> None:
