@@ -100,9 +100,9 @@ def _decode(image: Any, file: IO[bytes], name: str, form: Format) -> Raster:
     orientation = None
     if form is JPEG:
         grey, colour = pixels_of_jpeg(image, file, name, lambda data: _open(data, name, form))
-    elif form is PNG and is_plain and image.mode == "RGB":
+    elif form is PNG and is_plain and image.mode in ("1", "L", "RGB"):
         (grey, colour), orientation = _decode_png(image, file, name)
-    elif form.name in ("PNG", "BMP") and is_plain and image.mode in ("1", "L"):
+    elif form.name == "BMP" and is_plain and image.mode in ("1", "L"):
         grey, colour = load_in_place(image), None
     else:
         grey, colour = pixels_of_image(image, name)
@@ -119,9 +119,12 @@ def _decode_png(image: Image.Image, file: IO[bytes], name: str) -> tuple[Pixels,
     """Pillow drops 8 of the 16 bits of a deep colour."""
     import imagecodecs
 
+    from fragwi.reading.png import plain_grey_png
+
     file.seek(0)
     data = file.read()
-    values = np.atleast_3d(imagecodecs.png_decode(data))
+    grey = plain_grey_png(data)
+    values = np.atleast_3d(imagecodecs.png_decode(data) if grey is None else grey)
     pixels = pixels_of_bytes(values if values.itemsize == 1 else eight_bits(values, name), name)
     # Pillow's PNG class decodes the pixels to look for EXIF behind them.
     return pixels, _orientation(image, header_only=b"eXIf" not in data)

@@ -70,9 +70,9 @@ def fingerprint(pixels: np.ndarray) -> str:
     A checksum covers every pixel. Its 32 bits would collide in a large archive, so some of the
     rows are hashed too. Hashing all would take as long as decoding them.
     """
-    from imagecodecs import zlibng_crc32  # three times as quick as zlib's
+    from imagecodecs import deflate_crc32  # three times as quick as zlib's
 
-    digest = hashlib.sha256(f"{pixels.shape}{zlibng_crc32(pixels.reshape(-1))}".encode())
+    digest = hashlib.sha256(f"{pixels.shape}{deflate_crc32(pixels.reshape(-1))}".encode())
     digest.update(pixels[::17].tobytes())
     return digest.hexdigest()[:32]
 
