@@ -23,8 +23,9 @@ DETAILS = {
 }
 
 _PLAIN = 0.8  # strokes as long as a letter is high: less ink in doubt is not worth a closer look
-_LEAST_CHANCE = 0.35  # of being writing: below a half, as lost writing costs more than clutter
+_LEAST_CHANCE = 0.25  # of being writing: below a half, as lost writing costs more than clutter
 _PRINT_ODDS = 0.12  # true type leaves no doubt, whereas a word in a very neat hand may look printed
+_ODDS = np.array([_PRINT_ODDS if kind == "print" else 1 for kind in KINDS], np.float32)
 _SCARCE = 0.25  # of the ink: with less writing, much that passes for it is a chance likeness
 _LEAST_IF_SCARCE = 0.7  # so then it must be this sure
 _SETTLED = 0.85  # a mark that is as likely as this to be writing stays whole
@@ -37,8 +38,10 @@ def sift(sieve: Sieve, page: Separation, skip: Collection[str]) -> None:
     if not len(sieve.marks) or set(DETAILS) <= set(skip):
         return
     whole = measure_marks(sieve.marks)
-    if not page.darkness and _is_plain(sieve.marks, whole):
-        return
+    if not page.darkness:
+        skip = {*skip, "show-through"}  # without tones, it looks just like the hairlines of a pen
+        if _is_plain(sieve.marks, whole, skip):
+            return
     pieces = cut_into_pieces(sieve.marks)
     traits = measure_pieces(sieve.marks, whole, pieces, sieve.mask, page)
     kinds = _kinds(OF_PIECES.chances(traits.values, traits.groups), pieces, skip)
@@ -52,17 +55,24 @@ def sift(sieve: Sieve, page: Separation, skip: Collection[str]) -> None:
         sieve.marks = sieve.marks.without(gone > 0)
 
 
-def _is_plain(marks: Marks, traits: MarkTraits) -> bool:
+def _is_plain(marks: Marks, traits: MarkTraits, skip: Collection[str]) -> bool:
     """Whether no mark is in doubt. Squared, a slight doubt about every letter adds up to little."""
-    doubt = 1 - OF_MARKS.chances(traits.values, traits.groups)[:, 0]
+    doubt = 1 - _as_writing(OF_MARKS.chances(traits.values, traits.groups), skip)
     return bool(doubt**2 @ marks.area < _PLAIN * marks.pen * marks.letter)
+
+
+def _kept(skip: Collection[str]) -> np.ndarray:
+    return np.array([kind == "writing" or kind in skip for kind in KINDS])
+
+
+def _as_writing(chances: np.ndarray, skip: Collection[str]) -> np.ndarray:
+    """[n] from `chances` [n, kinds]."""
+    return chances @ (_ODDS * _kept(skip)) / (chances @ _ODDS)
 
 
 def _kinds(chances: np.ndarray, pieces: Pieces, skip: Collection[str]) -> np.ndarray:
     """Each piece's place in `KINDS`."""
-    kept = np.array([kind == "writing" or kind in skip for kind in KINDS])
-    chances = chances * np.where(np.array(KINDS) == "print", _PRINT_ODDS, 1).astype(np.float32)
-    writing = chances @ kept / chances.sum(axis=1)
+    writing = _as_writing(chances, skip)
     of_mark = np.bincount(pieces.mark, writing * pieces.area) / np.bincount(
         pieces.mark, pieces.area
     )
@@ -70,7 +80,7 @@ def _kinds(chances: np.ndarray, pieces: Pieces, skip: Collection[str]) -> np.nda
     stays = writing > (_LEAST_IF_SCARCE if scarce else _LEAST_CHANCE)
     stays |= (of_mark > _SETTLED)[pieces.mark]
     # What goes of one mark goes under one name.
-    votes = np.ascontiguousarray(chances * ~kept * ~stays[:, None])
+    votes = np.ascontiguousarray(chances * _ODDS * ~_kept(skip) * ~stays[:, None])
     return np.where(stays, 0, sum_by(votes, pieces.mark, len(of_mark)).argmax(axis=1)[pieces.mark])
 
 
