@@ -47,7 +47,9 @@ def on_original(ink, shape, to_clean=None):
 
 
 def overlap(ink, clean, to_clean=None):
+    """Intersection over union, but strokes may come out a pixel wider."""
     found, truth = on_original(ink, clean.shape, to_clean), clean < 128
+    found &= truth | (cv2.erode(clean, cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))) >= 128)
     return (found & truth).sum() / (found | truth).sum()
 
 
@@ -334,6 +336,28 @@ def test_a_second_ink_stays(ink):
     first, second = np.vstack([written(), blank[:300]]), np.vstack([blank, written(1)[:300]])
     found = find_ink(in_colour((first, (25, 25, 30)), (second, ink)))
     assert on_original(found, first.shape)[second == 0].mean() > 0.9
+
+
+def test_pink_ruling_fades_from_behind_blue_ink_and_red_writing_stays():
+    blank = written() | 255
+    blue, red = np.vstack([written(), blank[:200]]), np.vstack([blank, written(1)[:200]])
+    grid = damage.squared(blue | 255)
+    page = in_colour((grid, (245, 140, 160)), (blue, (60, 75, 150)), (red, (205, 50, 40)))
+    ink = find_ink(page, skip=["ruling", "blots", "drawings"])
+    assert "drop-out" in names(ink)
+    assert overlap(ink, blue & red) > 0.85
+    assert overlap(find_ink(page, skip=["drop-out", "ruling", *KINDS[1:]]), blue & red) < 0.5
+
+
+def test_a_pale_hairline_joins_two_dark_strokes():
+    pixels = written().copy()
+    pixels[-120:] = 255
+    for left in range(200, 800, 60):
+        cv2.line(pixels, (left, len(pixels) - 30), (left + 60, len(pixels) - 80), 150, 3)
+        cv2.line(pixels, (left, len(pixels) - 30), (left, len(pixels) - 80), 0, 5)
+    ink = find_ink(Page(cv2.GaussianBlur(pixels, (0, 0), 0.8)), skip=KINDS[1:])
+    found = on_original(ink, pixels.shape)[-110:]
+    assert cv2.connectedComponents(found.view(np.uint8))[0] == 2  # the paper and one mark
 
 
 def test_colour_parts_the_writing_from_a_highlighter():

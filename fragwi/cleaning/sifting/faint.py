@@ -10,7 +10,7 @@ from fragwi.geometry.marks import find_marks
 
 AS_DARK = 0.7  # of the ink's level: one pen varies this much
 _FAINTEST = 0.1  # of the ink's level: anything paler is a tint of the paper
-_AS_SHARP = 0.75  # paper blurs what shows through it by more than this
+AS_SHARP = 0.75  # paper blurs what shows through it by more than this
 
 
 def paler_level(darkness: Darkness, level: float, runs: np.ndarray) -> float:
@@ -24,5 +24,5 @@ def paler_level(darkness: Darkness, level: float, runs: np.ndarray) -> float:
     marks = find_marks(darkness.ink_mask(paler) & elsewhere)
     if why_unsuitable(marks, {}):
         return 0.0
-    crisp = darkness.sharpness(marks.runs) > _AS_SHARP * darkness.sharpness(runs)
+    crisp = darkness.sharpness(marks.runs) > AS_SHARP * darkness.sharpness(runs)
     return paler if crisp else 0.0

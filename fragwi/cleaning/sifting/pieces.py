@@ -40,6 +40,9 @@ class Pieces:
     def __len__(self) -> int:
         return len(self.area)
 
+    def runs_of(self, chosen: np.ndarray) -> np.ndarray:
+        return self.runs.compress(chosen[self.owners], axis=1)
+
     def piece_at(self, mark: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         """The pieces that hold these pixels of these marks."""
         first, left, top, columns, across, down = self.grids.take(mark, axis=1)

@@ -24,6 +24,7 @@ _BLOCKS = ((2, 0), (2, 1), (5, 0), (5, 2.5), (12, 0), (12, 6))  # side and shift
 _LEAST_LETTER = 5  # pixels: a smaller mark has no shape to repeat
 _MOST_IN_ROWS = 30_000  # marks: more are noise
 _USUAL_INK = 0.8  # a quantile of darkness: high, as show-through can outnumber the writing
+_SHADE = 0.15  # log grey: a ground further from the usual may just lie in shadow or in the sun
 _TONES, _COLOURS = 9, 5
 _LEAST_STROKE = 7  # outline over thickness: a round dot has 6.3
 
@@ -181,7 +182,7 @@ def _of_tone(
     places = np.array([pieces.x, pieces.y]) * (len(paper) / len(page.mask)) - 0.5
     grounds = (paper, cv2.erode(paper, square(5)), cv2.dilate(paper, square(5)))
     ground = np.log([_sample(picture, places) + 8.0 for picture in grounds])
-    ground -= weighted_quantile(ground[0], counts)
+    ground = np.clip(ground - weighted_quantile(ground[0], counts), -_SHADE, _SHADE)
     usual = weighted_quantile(middle, counts, _USUAL_INK)
     own = [np.log(middle / usual), rim / middle, beside / middle, uneven / middle]
     return np.array([*own, *ground, np.log(middle), np.ones(len(pieces))])

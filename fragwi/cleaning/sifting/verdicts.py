@@ -7,6 +7,7 @@ import numpy as np
 
 from fragwi.cleaning.binarising.separation import Separation
 from fragwi.cleaning.sieve import Sieve
+from fragwi.cleaning.sifting.faint import AS_DARK, AS_SHARP
 from fragwi.cleaning.sifting.network import KINDS, OF_MARKS, OF_PIECES, sum_by
 from fragwi.cleaning.sifting.pieces import Pieces, cut_into_pieces
 from fragwi.cleaning.sifting.traits import MarkTraits, measure_marks, measure_pieces
@@ -22,6 +23,8 @@ DETAILS = {
     "specks": "removed specks",
 }
 
+_BEHIND = "show-through"
+_VAST = 5  # letters each way: more than two lines that touch, and too much to judge at a glance
 _PLAIN = 0.8  # strokes as long as a letter is high: less ink in doubt is not worth a closer look
 _LEAST_CHANCE = 0.25  # of being writing: below a half, as lost writing costs more than clutter
 _PRINT_ODDS = 0.12  # true type leaves no doubt, whereas a word in a very neat hand may look printed
@@ -39,15 +42,17 @@ def sift(sieve: Sieve, page: Separation, skip: Collection[str]) -> None:
         return
     whole = measure_marks(sieve.marks)
     if not page.darkness:
-        skip = {*skip, "show-through"}  # without tones, it looks just like the hairlines of a pen
+        skip = {*skip, _BEHIND}  # without tones, it looks just like the hairlines of a pen
         if _is_plain(sieve.marks, whole, skip):
             return
     pieces = cut_into_pieces(sieve.marks)
     traits = measure_pieces(sieve.marks, whole, pieces, sieve.mask, page)
-    kinds = _kinds(OF_PIECES.chances(traits.values, traits.groups), pieces, skip)
+    chances = OF_PIECES.chances(traits.values, traits.groups)
+    kinds = _kinds(chances, pieces, skip)
+    if _is_on_the_front(page, pieces, kinds):
+        kinds = _kinds(chances, pieces, {*skip, _BEHIND})
     for kind in np.flatnonzero(np.bincount(kinds)[1:]) + 1:
-        runs = pieces.runs.compress(kinds[pieces.owners] == kind, axis=1)
-        sieve.erase(KINDS[kind], runs, DETAILS[KINDS[kind]])
+        sieve.erase(KINDS[kind], pieces.runs_of(kinds == kind), DETAILS[KINDS[kind]])
     gone = np.bincount(pieces.mark, kinds > 0) / np.bincount(pieces.mark)
     if _cut_clinging(sieve, page, pieces, kinds) or (gone % 1).any():
         sieve.marks = find_marks(sieve.mask)
@@ -57,6 +62,10 @@ def sift(sieve: Sieve, page: Separation, skip: Collection[str]) -> None:
 
 def _is_plain(marks: Marks, traits: MarkTraits, skip: Collection[str]) -> bool:
     """Whether no mark is in doubt. Squared, a slight doubt about every letter adds up to little."""
+    if (
+        np.minimum(marks.right - marks.left, marks.bottom - marks.top) > _VAST * marks.letter
+    ).any():
+        return False
     doubt = 1 - _as_writing(OF_MARKS.chances(traits.values, traits.groups), skip)
     return bool(doubt**2 @ marks.area < _PLAIN * marks.pen * marks.letter)
 
@@ -84,14 +93,23 @@ def _kinds(chances: np.ndarray, pieces: Pieces, skip: Collection[str]) -> np.nda
     return np.where(stays, 0, sum_by(votes, pieces.mark, len(of_mark)).argmax(axis=1)[pieces.mark])
 
 
-def _cut_clinging(sieve: Sieve, page: Separation, pieces: Pieces, kinds: np.ndarray) -> bool:
-    """Where there is much show-through, also remove what is as pale as it from the strokes."""
-    name = "show-through"
-    if not page.darkness or sieve.taken.get(name, 0) < _CLINGING * pieces.area.sum():
+def _is_on_the_front(page: Separation, pieces: Pieces, kinds: np.ndarray) -> bool:
+    """Whether the supposed show-through is as crisp as the writing, like pencil beside ink."""
+    behind = kinds == KINDS.index(_BEHIND)
+    if not page.darkness or not behind.any():
         return False
-    rows, starts, ends = pieces.runs.compress(kinds[pieces.owners] == KINDS.index(name), axis=1)
+    own, ink = (page.darkness.sharpness(pieces.runs_of(some)) for some in (behind, kinds == 0))
+    return own > AS_SHARP * ink > 0
+
+
+def _cut_clinging(sieve: Sieve, page: Separation, pieces: Pieces, kinds: np.ndarray) -> bool:
+    """Where there is much show-through, also remove what is as pale as it from darker marks."""
+    if not page.darkness or sieve.taken.get(_BEHIND, 0) < _CLINGING * pieces.area.sum():
+        return False
+    rows, starts, ends = pieces.runs_of(kinds == KINDS.index(_BEHIND))
     reach = weighted_quantile(page.darkness.values[rows, (starts + ends) // 2], ends - starts, 0.97)
     darker = cv2.compare(page.darkness.values, min(reach, _PALEST_INK * page.level), cv2.CMP_GT)
-    sieve.marks = find_marks(sieve.mask)
-    sieve.replace(name, sieve.mask & darker, DETAILS[name])
+    sieve.marks = marks = find_marks(sieve.mask)
+    darker[marks.pixels(page.darkness.of_marks(marks) < AS_DARK * page.level)] = 255
+    sieve.replace(_BEHIND, sieve.mask & darker, DETAILS[_BEHIND])
     return True
