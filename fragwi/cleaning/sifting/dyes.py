@@ -15,6 +15,7 @@ from fragwi.parallel.compiled import compiled
 _SAME_HUE = np.cos(np.radians(21))  # brown ink is 14 degrees from black, blue and red about 30
 _LEAST_SHARE = 0.02  # of the ink: fringes of the lens and of compression come to less
 _LEAST_PATCH = 15  # square pens: a letter's worth, so that a fringe never cuts a stroke
+_FRINGE = 0.5  # pens
 _BAND = 3.5  # pens: a highlighter or a brush is broader, and a second pen is not
 _LEAST_BAND = 80  # square pens: enough to cover a short word
 _SWOLLEN = 1.5  # pens: the mean thickness of a word with such a band over it
@@ -54,8 +55,17 @@ def find_seams(colour: np.ndarray, zoom: int, mask: np.ndarray, marks: Marks) ->
         broad = cv2.morphologyEx(mask[part], cv2.MORPH_OPEN, square(_BAND * marks.pen))
         seams[part] = other[part] & broad
     fill_runs(other, patches.runs.compress(~large[patches.owners], axis=1), 0)
-    seams[part] |= other[part] & cv2.dilate(cv2.subtract(mask[part], other[part]), square(3))
+    rest = _without_fringes(cv2.subtract(mask[part], other[part]), marks.pen)
+    seams[part] |= other[part] & cv2.dilate(rest, square(3))
     return seams if cv2.countNonZero(seams[part]) else None
+
+
+def _without_fringes(mask: np.ndarray, pen: float) -> np.ndarray:
+    """The rim of a stroke has a hue of its own, but is no ink that it must be parted from."""
+    marks = find_marks(mask)
+    fringes = marks.thickness < _FRINGE * pen
+    fill_runs(mask, marks.runs.compress(fringes[marks.owners], axis=1), 0)
+    return mask
 
 
 @compiled

@@ -26,7 +26,7 @@ DETAILS = {
 _BEHIND = "show-through"
 _VAST = 5  # letters each way: more than two lines that touch, and too much to judge at a glance
 _PLAIN = 0.8  # strokes as long as a letter is high: less ink in doubt is not worth a closer look
-_LEAST_CHANCE = 0.25  # of being writing: below a half, as lost writing costs more than clutter
+_LEAST_CHANCE = 0.35  # of being writing: below a half, as lost writing costs more than clutter
 _PRINT_ODDS = 0.12  # true type leaves no doubt, whereas a word in a very neat hand may look printed
 _ODDS = np.array([_PRINT_ODDS if kind == "print" else 1 for kind in KINDS], np.float32)
 _SCARCE = 0.25  # of the ink: with less writing, much that passes for it is a chance likeness
