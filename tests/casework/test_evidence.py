@@ -32,7 +32,8 @@ def other_script(seed):
     random, page = np.random.default_rng(seed), np.full((600, 1500), 250, np.uint8)
     for top in range(60, 500, 120):
         for left in range(60, 1400, 75):
-            for start, end in random.integers(0, 3, (5, 2, 2)) * 25 + (left, top):
+            strokes = random.integers(0, 3, (5, 2, 2)) * 25 + (left, top)
+            for start, end in strokes + random.integers(-4, 5, strokes.shape):  # a hand is no font
                 cv2.line(page, start.tolist(), end.tolist(), 30, 4, cv2.LINE_AA)
     return page
 
