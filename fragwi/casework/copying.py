@@ -1,6 +1,6 @@
 """What else than one writer explains a likeness: a copy, pasted words, imitation or one text."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -22,13 +22,13 @@ from fragwi.storage.rows import NOT_KEPT
 _KEPT = 64
 # Shares of the writing. A copied one raises the standard score by up to so much.
 _MUCH, _SCORE_OF_A_COPY = 0.25, 20.0
-_IMITABLE_LETTERS = 35
+_FEW_WORDS, _IMITABLE_LETTERS = 25, 35
 # A longer text may hold a few of a specimen's words by chance.
 _REPEATING, _LARGELY_REPEATING = 0.25, 0.4
-_MAYBE_IN_ORDER, _IN_ORDER = 1.55, 1.75
+_MAYBE_IN_ORDER, _IN_ORDER = 1.45, 1.75
 # One text raises strangers' highest scores by this, over the letters of the longer side. What
 # whole pages gain is within the margin of the calibration.
-_SCORE_OF_ONE_TEXT, _MARGIN = 55.0, 0.35
+_SCORE_OF_ONE_TEXT, _MARGIN = 110.0, 0.7
 _NOISE_OF_A_COPY = 0.3
 
 _COPY = (
@@ -46,6 +46,10 @@ _IMITATION = (
 _SAME_WORDS = (
     "The questioned writing seems to repeat the words of a specimen, which makes any two hands "
     "look more alike. That was allowed for."
+)
+_MAYBE_SAME_WORDS = (
+    "Both sides are only a few words. If those are the same, any two hands look more alike, and "
+    "that was allowed for."
 )
 _SAME_SHAPES = (
     "Much of the questioned writing repeats words of a specimen in like shapes. Unless the "
@@ -138,20 +142,21 @@ def _coinciding(page: Encoding, known: EnrolledPages, found: Mapping[int, Overla
 
 
 def _repeating(page: Encoding, known: EnrolledPages, found: Mapping[int, Overlay]) -> Likeness:
-    shapes = [row for row, each in found.items() if each.repeated >= _REPEATING]
-    # A few words find an order by chance somewhere in a longer line.
-    text = [
-        row
-        for row, each in found.items()
-        if each.in_order >= _IN_ORDER and known.encodings.amounts[row] <= 2 * page.amount
-    ]
-    if page.amount <= _IMITABLE_LETTERS and (rows := sorted({*shapes, *text})):
-        return _caution(known, rows, Caution("imitation", _IMITATION, decisive=True))
-    shapes = [row for row in shapes if found[row].repeated >= _LARGELY_REPEATING]
-    rows = [row for row, each in found.items() if row in shapes or each.in_order >= _MAYBE_IN_ORDER]
-    if discount := _gain_of_one_text(page, known, rows):
-        return _caution(known, rows, Caution("same_words", _SAME_WORDS), discount)
-    return _caution(known, shapes, Caution("same_words", _SAME_SHAPES))
+    def where(holds: Callable[[Overlay], bool]) -> set[int]:
+        return {row for row, each in found.items() if holds(each)}
+
+    brief = {row for row in found if max(page.amount, known.encodings.amounts[row]) <= _FEW_WORDS}
+    imitable = where(lambda each: each.repeated >= _REPEATING)
+    imitable |= brief & where(lambda each: each.in_order >= _IN_ORDER)
+    if page.amount <= _IMITABLE_LETTERS and imitable:
+        return _caution(known, sorted(imitable), Caution("imitation", _IMITATION, decisive=True))
+    shapes = where(lambda each: each.repeated >= _LARGELY_REPEATING)
+    text = shapes | where(lambda each: each.in_order >= _MAYBE_IN_ORDER)
+    # So few words may be the same without showing it.
+    if discount := _gain_of_one_text(page, known, rows := sorted(text | brief)):
+        caution = Caution("same_words", _SAME_WORDS if text else _MAYBE_SAME_WORDS)
+        return _caution(known, rows, caution, discount)
+    return _caution(known, sorted(shapes), Caution("same_words", _SAME_SHAPES))
 
 
 def _unseen(page: Encoding, known: EnrolledPages, rows: list[int]) -> Likeness:

@@ -88,7 +88,7 @@ def test_writing_again_copies_nothing_and_one_text_is_in_order(specimen):
     text = "please bring the yellow basket before friday"
     first, same = (strokes(draw_line(writer, text=text)[0]) for writer in (0, 3))
     other = strokes(draw_line(3, text="twelve frozen candles under your window")[0])
-    assert overlay(first, same).in_order > 1.55 > overlay(first, other).in_order
+    assert overlay(first, same).in_order > 1.45 > overlay(first, other).in_order
 
 
 def test_a_dot_or_a_dash_has_nothing_to_match(specimen):
