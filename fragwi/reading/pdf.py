@@ -154,6 +154,7 @@ def _is_masked(layer: _Layer) -> bool:
     placed = layer.image.get_matrix()
     layer.image.set_matrix(pdfium.PdfMatrix().scale(64, 64))
     with closing(layer.image.get_bitmap(render=True, scale_to_original=False)) as bitmap:
+        bitmap.warn_on_close = False  # no view of its pixels outlives this block
         layer.image.set_matrix(placed)
         return bool(bitmap.to_numpy()[:, :, 3].min() < 250)
 

@@ -23,7 +23,7 @@ _THUMBNAIL_SIDE = 420
 _PAGE_SIDE = 4200
 _HEAT_SIDE = 2000
 _STRIPE = 7
-_VEIL, _INK = (255, 255, 255, 200), (10, 60, 140, 255)
+_CLEAR, _INK = (255, 255, 255, 0), (10, 60, 140, 255)
 
 
 class Place(NamedTuple):
@@ -83,7 +83,7 @@ def scan(place: Place) -> Picture:
 
 @lru_cache(24)
 def cleaned(place: Place) -> Cleaned:
-    """As ``fragwi inspect``. The picture veils the page but for the ink that is kept."""
+    """As ``fragwi inspect``. The picture is clear but for the ink that is kept."""
     from fragwi.reporting.inspection import inspect_page
 
     seen = inspect_page(place.source)
@@ -93,7 +93,7 @@ def cleaned(place: Place) -> Cleaned:
         cv2.warpPerspective(seen.ink.mask, to_page, page.pixels.shape[::-1]), _PAGE_SIDE
     )
     image, content = Image.fromarray(mask >> 6), io.BytesIO()
-    image.putpalette(np.linspace(_VEIL, _INK, 4).astype(np.uint8).tobytes(), "RGBA")
+    image.putpalette(np.linspace(_CLEAR, _INK, 4).astype(np.uint8).tobytes(), "RGBA")
     image.save(content, "PNG", compress_level=1)
     ink = Picture(content.getvalue(), "image/png", box_of(page))
     return Cleaned(ink, writing.amount, writing.steps, writing.unsuitable, page.record.note)

@@ -106,13 +106,14 @@ def test_a_pdfs_rotation_is_applied(tmp_path, picture, read):
     assert np.array_equal(read(tmp_path / "a.pdf").pixels, np.rot90(picture, -1))
 
 
-def test_a_scan_inside_a_scaled_form_keeps_its_resolution(tmp_path, picture, read):
+def test_a_scan_inside_a_scaled_form_keeps_its_resolution(tmp_path, picture, read, caplog):
     square = picture[:, :120]
     image = image_stream("/ColorSpace /DeviceGray /BitsPerComponent 8", square, 120)
     keys = "/Subtype /Form /BBox [0 0 60 60] /Resources << /XObject << /I 6 0 R >> >>"
     form = stream(keys, "60 0 0 60 0 0 cm /I Do")
     write_pdf(tmp_path / "a.pdf", "120 120", "2 0 0 2 0 0 cm /X Do", "", "", form, image)
     assert np.array_equal(read(tmp_path / "a.pdf").pixels, square)
+    assert caplog.text == ""
 
 
 @pytest.mark.parametrize(

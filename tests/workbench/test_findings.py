@@ -52,6 +52,17 @@ def test_a_second_hand_has_its_own_result_and_heat_map(filed):
     assert "Hand A, lines 1 to 6" in hands and "Hand B, lines 7 to 9" in hands
 
 
+def test_a_caution_names_its_specimen_and_outlines_its_words(filed):
+    specimen = cv2.imread(filed.folder / "known/ann/a.png", 0)
+    cv2.imwrite(filed.folder / "questioned/note.png", np.vstack([specimen[450:], specimen[:190]]))
+    filed.post("case/compare")
+    (caution,) = filed.get("case/result.json").json["results"][0]["cautions"]
+    screen = filed.screen("case/result")
+    assert screen.count(caution["sentence"]) == 1
+    assert "That concerns known/ann/a.png." in screen and "supports the view" not in screen
+    assert filed.get("case/result").text.count("<polygon") == len(caution["places"]) > 0
+
+
 def test_the_ink_lies_on_the_writing_that_is_used(filed, scans):
     key = filed.key("note.png")
     filed.post(f"case/page/{key}/boxes", use="100,50,1200,600", omit="100,50,600,600")
