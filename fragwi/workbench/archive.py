@@ -78,7 +78,15 @@ class Arrangement:
         return self.hands[hand]
 
     def page_name(self, row: int) -> str:
-        return Path(page_name(self.gallery.records[row])).name
+        """With its folder if the pages lie in several, since each box may have its 001.jpg."""
+        path = Path(page_name(self.gallery.records[row]))
+        return path.name if self._folders == {path.parent} else f"{path.parent.name}/{path.name}"
+
+    @cached_property
+    def _folders(self) -> set[Path]:
+        """Of a sample of the pages, which is quick in an archive of any size."""
+        sample = self.gallery.records[:: len(self.names) // 100 + 1]
+        return {Path(record.name).parent for record in sample}
 
     def csv(self) -> str:
         """Also a manifest for ``fragwi gallery label``: `writer` holds only the user's names."""
@@ -145,17 +153,21 @@ class Archive:
         """As ``fragwi enroll``, then `group`. The same call finishes an interrupted one."""
         from fragwi.gallery.enrolment import enroll
 
-        self.notes.update(unfinished={"path": str(pages), "labels": labels})
+        before, entry = (
+            self.notes.get("added", {}),
+            {"labels": labels, "left_out": [], "remarks": []},
+        )
+        self.notes.update(unfinished=str(pages), added=before | {str(pages): entry})
         try:
             with self._shown_as_it_was():
                 done = enroll(self.file, pages, labels=labels, workers=workers)
         except ReadError:  # nothing was added, and to go on would not help
-            self.notes.update(unfinished=None)
+            self.notes.update(unfinished=None, added=before)
             raise
         left_out = [str(page) for page in (*done.unreadable, *done.skipped)]
         problems = [*left_out, *done.conflicts, *done.refit_blocked]
-        added = {str(pages): {"labels": labels, "left_out": problems, "remarks": done.notes}}
-        self.notes.update(unfinished=None, added=self.notes.get("added", {}) | added)
+        entry = {"labels": labels, "left_out": problems, "remarks": done.notes}
+        self.notes.update(unfinished=None, added=before | {str(pages): entry})
         if done.pages and None in self.required().names:
             self.group(workers)
 
@@ -176,8 +188,10 @@ class Archive:
             pages = zip(now.gallery.fingerprints, own, strict=True)
             if keys := [key for key, file in pages if file in files or place in file.parents]:
                 self.remove(keys, workers)
-        added = self.notes.get("added", {})
-        self.notes.update(added={path: added[path] for path in added if path != str(place)})
+        added = {
+            path: own for path, own in self.notes.get("added", {}).items() if path != str(place)
+        }
+        self.notes.update(added=added)
 
     def group(self, workers: Workers, strictness: float | None = None) -> None:
         """As ``fragwi cluster``. A group is called by its label, or else by a number."""

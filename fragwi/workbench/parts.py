@@ -35,6 +35,21 @@ def of_page(place: Place) -> PageParts:
     return PageParts(found.pages[0].to_dict(), names, {n: (n - 1) % strip.TONES for n in numbers})
 
 
+@dataclass(frozen=True)
+class Extent:
+    """Where a hand begins and ends, each as a page's key and a line, and how much it wrote."""
+
+    first: tuple[str, int]
+    last: tuple[str, int]
+    letters: int
+
+    @classmethod
+    def of(cls, parts: list[tuple[str, dict[str, Any]]]) -> "Extent":
+        (first, opening), (last, closing) = parts[0], parts[-1]
+        letters = sum(part["amount"] for _, part in parts)
+        return cls((first, opening["lines"][0]), (last, closing["lines"][1]), letters)
+
+
 @dataclass(frozen=True, eq=False)
 class Along:
     """What was `found` along an archive, under the names that its hands have `now`."""
@@ -68,7 +83,19 @@ class Along:
             for part in page["parts"]:
                 start, at = at, at + part["amount"] / max(whole, 1)
                 bars.setdefault(self.names[part["hand"]], []).append((start, at))
-        return strip.lanes(bars, len(self.now.names), self.now.tones)
+        return strip.lanes(
+            {name: bars[name] for name in self.hands}, len(self.now.names), self.now.tones
+        )
+
+    @cached_property
+    def hands(self) -> dict[str, Extent]:
+        """By name and in order of appearance, but those that have a group come first."""
+        found: dict[str, list[tuple[str, dict[str, Any]]]] = {}
+        for key, page in zip(self.keys, self.found["pages"], strict=True):
+            for part in page["parts"]:
+                found.setdefault(self.names[part["hand"]], []).append((key, part))
+        names = sorted(found, key=lambda name: name not in self.now.hands)
+        return {name: Extent.of(found[name]) for name in names}
 
     @cached_property
     def changes(self) -> list[dict[str, Any]]:

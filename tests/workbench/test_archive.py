@@ -89,7 +89,7 @@ def test_the_changes_of_hand_go_by_the_users_names(archive):
     archive.post("archive/rename", hand="Hand 2", name="B")
     changes = [(r["path"][-6:], r["from"], r["to"]) for r in rows(archive, "archive/changes.csv")]
     assert changes == [("f4.png", "Hand 1", "B"), ("f6.png", "B", "Hand 3")]
-    assert "2 changes of hand" in archive.screen("archive/changes")
+    assert "Bf4.png, line 1f5.png, line 5" in archive.screen("archive/changes")
 
 
 def test_a_bad_file_is_named_and_a_wrong_folder_can_be_taken_out(archive, scans, tmp_path):
@@ -97,6 +97,7 @@ def test_a_bad_file_is_named_and_a_wrong_folder_can_be_taken_out(archive, scans,
     (wrong / "torn.png").write_bytes((wrong / "note.png").read_bytes()[:900])
     archive.post("archive/add", path=f'"{wrong}"')
     screen = archive.screen("archive")
+    assert "codex/f1.png" in screen and "wrong/note.png" in screen
     assert "7 pages in" in screen and "1 file left out" in screen and "torn.png is a" in screen
     archive.post("archive/remove", path=str(wrong))
     archive.post("archive/remove", page=keys(archive)[0])
@@ -127,6 +128,7 @@ def test_a_cancelled_enrolment_keeps_its_pages_and_goes_on(bench, scans, open_be
     again = open_bench(bench.folder)
     assert hands(again) == [""]
     assert "did not finish. The pages that were added are kept." in again.screen("archive")
+    assert "Remove its pages" in again.screen("archive")
     again.post("archive/add", path=str(scans / "known"))
     assert hands(again) == ["1", "2"]
     assert "did not finish" not in again.screen("archive")

@@ -79,3 +79,14 @@ def test_a_file_of_the_users_is_not_replaced_by_a_result(filed):
     filed.post("case/compare")
     assert "Comparing the pages did not finish. result.json" in filed.screen("jobs")
     assert (filed.folder / "result.json").read_text() == "mine"
+
+
+def test_a_population_of_the_users_is_weighed_against(filed, population, tmp_path):
+    population.save(file := tmp_path / "others.fragwi")
+    assert "Use only others.fragwi" in filed.screen("choose/population")
+    filed.post("case/population", path=str(tmp_path), file=str(file))
+    filed.post("case/compare")
+    assert "Weighed against the population:" in filed.screen("case/result")
+    assert "Origin and script of the population" in filed.screen("case/report")
+    filed.post("case/population", **{"built-in": ""})
+    assert "The case has changed" in filed.screen("case/result")

@@ -106,3 +106,13 @@ def test_a_port_in_use_and_a_file_for_a_folder_are_named(run_fragwi, tmp_path):
         assert f"port {port} is in use" in run_fragwi("workbench", tmp_path, "--port", port).stderr
     (tmp_path / "file").touch()
     assert "is a file; name a folder" in run_fragwi("workbench", tmp_path / "file").stderr
+
+
+def test_other_work_has_an_address_of_its_own(filed, tmp_path):
+    assert "work/" in filed.screen("choose/work")
+    address = filed.post("open", path=str(tmp_path), name="second")["go"]
+    assert filed.gate.desk_at(address).folder == tmp_path / "second"
+    page = f"case/page/{filed.key('note.png')}/whole"
+    assert filed.client.get(address + page, base_url=OWN).status_code == 422
+    assert filed.post("open", path=str(filed.folder))["go"] == filed.home
+    assert "plain name" in filed.post("open", path=str(tmp_path), name="../up")["error"]
