@@ -75,7 +75,9 @@ def reproduce(path: str | os.PathLike[str], *, workers: Workers = ALL_CORES) -> 
     result = run(**arguments, workers=workers, preset=backend.name, **settings_of(backend))
     fresh = json.loads(json.dumps(result.to_dict()))
     try:
-        old, new = located(saved, request["folder"]), located(fresh, Path.cwd(), folder)
+        # A case that was named by absolute paths has not moved, wherever this is run.
+        base = request["folder"] if all(map(os.path.isabs, _listed(request["paths"]))) else folder
+        old, new = located(saved, request["folder"]), located(fresh, Path.cwd(), base)
         differences = (
             *input_changes(old["provenance"], new["provenance"]),
             *result_changes(old, new),
@@ -115,14 +117,15 @@ def _call_of(request: Mapping[str, Any]) -> tuple[Callable[..., Any], Path, dict
         raise KeyError("paths")
     if not all(isinstance(value, kinds[name]) for name, value in options.items()):
         raise TypeError("options")
-    listed = [
-        p for given in paths.values() for p in (given if isinstance(given, list) else [given])
-    ]
     made_in = Path(request["folder"])
-    here = all(Path(path).exists() for path in listed) or not made_in.is_dir()
+    here = all(Path(path).exists() for path in _listed(paths)) or not made_in.is_dir()
     if not here:
         paths = {
             name: [made_in / p for p in given] if isinstance(given, list) else made_in / given
             for name, given in paths.items()
         }
     return run, Path.cwd() if here else made_in, paths | options
+
+
+def _listed(paths: Mapping[str, str | list[str]]) -> list[str]:
+    return [p for given in paths.values() for p in (given if isinstance(given, list) else [given])]

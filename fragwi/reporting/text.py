@@ -10,3 +10,7 @@ def shortened(text: str, letters: int) -> str:
     """Printable, and without its middle if it is too long: a path's end tells most."""
     text = printable(text)
     return text if len(text) <= letters else f"{text[:14]}…{text[15 - letters :]}"
+
+
+def counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'' if count == 1 else 's'}"

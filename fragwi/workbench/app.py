@@ -9,7 +9,7 @@ from markupsafe import Markup
 from werkzeug.exceptions import HTTPException
 
 from fragwi.errors import FragwiError
-from fragwi.reporting.text import printable, shortened
+from fragwi.reporting.text import counted, printable, shortened
 from fragwi.workbench.jobs import explained
 from fragwi.workbench.uploads import MAX_UPLOAD, SCANS
 from fragwi.workbench.views import archive, case, folders, pages
@@ -30,8 +30,8 @@ def make_app() -> Flask:
     app = Flask(__package__)
     app.config["MAX_CONTENT_LENGTH"] = MAX_UPLOAD
     app.jinja_options = {"undefined": StrictUndefined, "trim_blocks": True, "finalize": _as_text}
-    app.jinja_env.filters |= {"counted": _counted, "short": _short, "sure": _sure}
-    app.jinja_env.filters |= {"printable": printable, "shortened": shortened}
+    app.jinja_env.filters |= {"short": _short, "sure": _sure}
+    app.jinja_env.filters |= {each.__name__: each for each in (counted, printable, shortened)}
     app.jinja_env.globals |= {"desk": desk, "MAX_UPLOAD": MAX_UPLOAD}
     for module in (folders, case, archive, pages):
         app.register_blueprint(module.screens)
@@ -87,7 +87,3 @@ def _short(sentence: object) -> str:
 def _sure(confidence: float) -> str:
     """Rounding must not make a certainty of it."""
     return "over 99%" if confidence > 0.99 else f"{confidence:.0%}"
-
-
-def _counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'' if count == 1 else 's'}"

@@ -3,6 +3,7 @@ import json
 import cv2
 import numpy as np
 
+from fragwi import reproduce
 from fragwi.synthetic import draw_page
 
 
@@ -36,6 +37,12 @@ def test_the_result_is_the_commands_and_is_shown_only_while_it_holds(filed, run_
         file.write_bytes(file.read_bytes() if file.exists() else b"<notes/>")
         assert "The case has changed" in again.screen("case/result")
         (folder / "questioned/note.xml").unlink(missing_ok=True)
+
+
+def test_the_saved_result_is_reproduced_from_within_the_folder(filed, monkeypatch):
+    filed.post("case/compare")
+    monkeypatch.chdir(filed.folder)
+    assert reproduce("result.json").differences == ()
 
 
 def test_a_second_hand_has_its_own_result_and_heat_map(filed):

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from fragwi.evidence.simulation import Staged
+from fragwi.reporting.text import counted
 
 _WEAR = {
     Staged.BROAD_PEN: "a broad pen",
@@ -14,10 +15,6 @@ _WEAR = {
 
 def signed(number: float, decimals: int = 3) -> str:
     return f"{number:+z.{decimals}f}".replace("-", "\N{MINUS SIGN}")
-
-
-def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'' if count == 1 else 's'}"
 
 
 def rounded(number: float) -> int:
