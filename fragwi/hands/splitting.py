@@ -16,7 +16,7 @@ LEAST_LETTERS = 9.0
 # So many letters are as unsteady as one hand is anyway, from the top of a page to the bottom.
 _DRIFT_LETTERS = 60.0
 # A side of about so many letters half shows its own likeness; a smaller one borrows the page's.
-_OWN_LETTERS = 20.0
+_OWN_LETTERS = 12.0
 _CUT_DISCOUNT = 0.04
 _CUT = 0.6  # what a cut at the end of a line must gain
 _WORTH_MOVING = 0.3
