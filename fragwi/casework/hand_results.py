@@ -50,13 +50,13 @@ class HandPart:
 class PageHands:
     """One page's `parts` in reading order. It has none if it is unsuitable.
 
-    `too_small` holds the polygons of glosses and marks that stand apart from the text and do not
-    resemble it, but are too short to be given to any hand.
+    `unjudged` holds the polygons of what is unlike the text, but shows too little to be given to
+    any hand: short glosses, marks and headings in capitals.
     """
 
     examined: ExaminedPage
     parts: tuple[HandPart, ...] = ()
-    too_small: tuple[np.ndarray, ...] = field(default=(), repr=False)
+    unjudged: tuple[np.ndarray, ...] = field(default=(), repr=False)
 
     @property
     def record(self) -> PageRecord:
@@ -67,7 +67,7 @@ class PageHands:
             **place_of(self.record),
             "unsuitable": self.examined.unsuitable,
             "parts": [part.to_dict() for part in self.parts],
-            "too_small": [{"polygon": polygon_list(polygon)} for polygon in self.too_small],
+            "unjudged": [{"polygon": polygon_list(polygon)} for polygon in self.unjudged],
         }
 
 

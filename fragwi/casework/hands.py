@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import cast
 
+from fragwi.backends.presets import model_hash
 from fragwi.backends.protocol import Encoding
 from fragwi.backends.robust import RobustBackend, RobustModel
 from fragwi.casework.case import Asked, Case
@@ -103,7 +104,10 @@ def _look_at(model: RobustModel, case: Case | None, source: PageSource) -> _Seen
     amount = sum(sighting.encoding.amount for sighting in sightings)
     asked = []
     if case:
-        asked = [case.examine(own, source) for own in as_read_by(case.known.model, page, divided)]
+        own = [hand.page for hand in divided.hands]
+        if case.known.model_hash != model_hash(model):
+            own = as_read_by(case.known.model, page, divided)
+        asked = [case.examine(each, source) for each in own]
     return _Seen(replace(examined, amount=amount), divided.passages, sightings, asked)
 
 
@@ -124,8 +128,8 @@ def _follow(
                 written[number].append((place, passage.amount))
         for (hand, _), question in zip(own, page.asked, strict=False):
             asked[numbers.get(hand)].append(question)
-        too_small = tuple(each.polygon for each in page.passages if each.share is None)
-        pages.append(PageHands(page.examined, tuple(parts), too_small))
+        unjudged = tuple(each.polygon for each in page.passages if each.share is None)
+        pages.append(PageHands(page.examined, tuple(parts), unjudged))
     hands = []
     for number, extents in written.items():
         places, amounts = zip(*extents, strict=True)

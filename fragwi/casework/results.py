@@ -115,8 +115,8 @@ class ExaminedPage:
 
     def placed(self, page: DividedPage, hand: int = 0) -> "ExaminedPage":
         """As the writing of this `hand` of the page."""
-        own = page.hands[hand]
-        where: dict[str, Any] = {"passages": own.passages, "left_out": page.beside(hand)}
+        own, others = page.hands[hand], page.beside(hand)
+        where: dict[str, Any] = {"passages": own.passages if others else (), "left_out": others}
         return replace(self, hand=hand, confidence=own.confidence, **where)
 
     def to_dict(self) -> dict[str, Any]:

@@ -114,7 +114,9 @@ def _remarks(found: "Hands") -> list[str]:
     from fragwi.reading.page import page_name
 
     remarks = [f"Pages: {len(found.pages)}. Hands: {len(found.hands)}."]
-    if small := sum(len(page.too_small) for page in found.pages):
-        remarks.append(f"Glosses or marks too small to judge: {small}. --plot shows them.")
+    if small := sum(len(page.unjudged) for page in found.pages):
+        remarks.append(
+            f"Glosses, marks or capitals that cannot be judged: {small}. --plot shows them."
+        )
     blank = [(page.record, page.examined.unsuitable) for page in found.pages]
     return remarks + [f"{page_name(page)}: {why}" for page, why in blank if why]

@@ -17,7 +17,7 @@ from fragwi.hands.splitting import best_split
 from fragwi.hands.survey import similarities_of
 
 _LETTERS_TO_A_BAND = 24  # at most, so that any line fills one
-_SUSPICIOUS = 0.26
+_SUSPICIOUS = 0.31
 _MOST_SKEW = math.radians(2)  # beyond it, a band crosses lines
 _LEAST_SAMPLED = 0.6
 

@@ -1,6 +1,6 @@
 """Read a page hand by hand."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import cast
 
@@ -14,13 +14,15 @@ from fragwi.backends.robust_writing import RobustWriting
 from fragwi.cleaning.clean import find_ink
 from fragwi.errors import ReadError
 from fragwi.geometry.ink import Ink, Step
-from fragwi.hands.division import divide
+from fragwi.hands.division import PLAIN, divide
 from fragwi.hands.glance import glance_at
 from fragwi.hands.passages import Passage, find_passages, lines_text
 from fragwi.hands.splitting import LEAST_LETTERS
 from fragwi.hands.survey import Side, Survey
 from fragwi.reading import read_page
 from fragwi.reading.page import LeftOut, Page, PageSource, page_name
+
+_LETTERS_OF_A_LINE = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,9 +39,9 @@ class HandOnPage:
 
 @dataclass(frozen=True, eq=False)
 class DividedPage:
-    """A page's `hands`, from the one that wrote most. An unsuitable page counts as one.
+    """A page's `hands`, from the main one. An unsuitable page counts as one.
 
-    `passages` holds those of all of them and those too small to judge, in reading order.
+    `passages` holds those of all of them and those that cannot be judged, in reading order.
     """
 
     hands: tuple[HandOnPage, ...]
@@ -52,9 +54,9 @@ class DividedPage:
     @property
     def main_alone(self) -> ProcessedPage:
         """For where the other hands play no part. Its record then has a note on them."""
-        if len(self.hands) == 1:
+        if not (others := self.beside(0)):
             return self.main
-        record, lines = self.main.record, lines_text(self.beside(0))
+        record, lines = self.main.record, lines_text(others)
         note = f"{page_name(record)}: writing in another hand was left out, in {lines}."
         note = f"{record.note} {note}" if record.note else note
         return replace(self.main, record=replace(record, note=note))
@@ -91,20 +93,18 @@ def divide_page(model: Model, page: Page) -> DividedPage:
     encoding, is_uniform = glance_at(model, ink, writing)
     if not is_uniform:
         survey = Survey.of(model, ink, writing, encoding)
-        if len(sides := divide(survey)) > 1:
+        if not (sides := divide(survey, PLAIN))[0].parts.all():
             return _outlined(page, survey, sides)
     return _undivided(model, page, writing, encoding)
 
 
-def outline_page(
-    model: RobustModel, page: Page, division: Callable[[Survey], list[Side]] = divide
-) -> DividedPage:
+def outline_page(model: RobustModel, page: Page) -> DividedPage:
     """Look closely at every word. Even a page in one hand gets its passages."""
     ink, writing = _ink_and_writing(model, page)
     if writing.unsuitable:
         return _undivided(model, page, writing)
     survey = Survey.of(model, ink, writing, model.encode(writing))
-    return _outlined(page, survey, division(survey))
+    return _outlined(page, survey, divide(survey))
 
 
 def as_read_by(model: Model, page: Page, divided: DividedPage) -> list[ProcessedPage]:
@@ -124,16 +124,19 @@ def _ink_and_writing(model: RobustModel, page: Page) -> tuple[Ink, RobustWriting
 
 
 def _outlined(page: Page, survey: Survey, sides: Sequence[Side]) -> DividedPage:
-    sides = sorted(
-        sides, key=lambda side: -survey.parts.amounts @ (side.parts & survey.looks.is_writing)
-    )
+    # Running text counts for more than signatures, dates and numbers.
+    running = np.minimum(survey.stretch_letters(survey.whole.parts) / _LETTERS_OF_A_LINE, 1)
+    weights = survey.parts.amounts * survey.looks.is_writing * running
+    sides = sorted(sides, key=lambda side: -weights @ side.parts)
     passages, hands = find_passages(survey, [side.parts for side in sides]), []
     for place, side in enumerate(sides):
-        writing, encoding = side.writing, side.encoding
-        if len(sides) > 1:
-            step = Step("hands", f"left out another hand in {lines_text(_beside(passages, place))}")
-            writing = replace(writing, steps=(*writing.steps, step))
-        read = ProcessedPage(page.record, writing.steps + encoding.steps, None, writing, encoding)
+        steps = side.writing.steps
+        if others := _beside(passages, place):
+            steps += (Step("hands", f"left out another hand in {lines_text(others)}"),)
+        if not np.any([each.parts for each in sides], axis=0).all():
+            steps += (Step("hands", "left out capitals or marks, which show no hand"),)
+        writing, encoding = replace(side.writing, steps=steps), side.encoding
+        read = ProcessedPage(page.record, steps + encoding.steps, None, writing, encoding)
         own = tuple(passage for passage in passages if passage.share == place)
         hands.append(HandOnPage(read, side.confidence, own))
     return DividedPage(tuple(hands), tuple(passages))

@@ -22,7 +22,7 @@ class Passage:
     Attributes
     ----------
     share
-        The place of that hand among the page's, or None if the writing is too small to judge.
+        The place of that hand among the page's, or None if the writing cannot be judged.
     polygon
         [n, 2] convex, of (x, y) on the page as a viewer shows it.
     amount
@@ -38,9 +38,9 @@ class Passage:
 
 
 def find_passages(survey: Survey, shares: Sequence[np.ndarray]) -> list[Passage]:
-    """In reading order. Each of the `shares` [p] chooses one hand's parts."""
+    """In reading order. Each of the `shares` [p] chooses one hand's parts; some may be in none."""
     parts, edges = survey.parts, (survey.writing.whole or survey.writing).edges
-    owners = np.argmax(shares, axis=0)
+    owners = np.where(np.any(shares, axis=0), np.argmax(shares, axis=0), -1)
     located = parts.located(project(edges.points, edges.to_original))
     breaks = np.flatnonzero(np.diff(survey.stretches(owners))) + 1
     stretches = np.split(np.arange(len(parts)), breaks)
@@ -50,8 +50,11 @@ def find_passages(survey: Survey, shares: Sequence[np.ndarray]) -> list[Passage]
     pieces, line, last = [], 0, None
     for rows in (rows for rows in stretches if parts.amounts[rows] @ shown[rows] >= _LEAST_MARK):
         share, amount = int(owners[rows[0]]), float(parts.amounts[rows].sum())
-        judged = amount >= LEAST_LETTERS or _resembles(survey, rows, shares[share] & shown)
-        if judged and parts.lines[rows[0]] != last:
+        is_text = amount >= LEAST_LETTERS or (
+            share >= 0 and _resembles(survey, rows, shares[share] & shown)
+        )
+        judged = is_text and share >= 0
+        if is_text and parts.lines[rows[0]] != last:
             line, last = line + 1, parts.lines[rows[0]]
         polygon = hull_of(np.concatenate([located[row].polygon for row in rows]))
         pieces.append(Passage(share if judged else None, polygon, amount, (max(line, 1),) * 2))

@@ -11,6 +11,7 @@ import numpy as np
 
 from fragwi.backends.protocol import Encodings
 from fragwi.evidence.agreement import agreements
+from fragwi.features.edges import Edges
 from fragwi.hands.splitting import Split
 from fragwi.hands.survey import Side, Survey
 
@@ -49,25 +50,22 @@ class Signs(NamedTuple):
     @classmethod
     def of(cls, survey: Survey, split: Split, apart: Side, rest: Side) -> "Signs":
         first, second = (Encodings.stack([side.encoding]) for side in (apart, rest))
-        pens = [
-            side.writing.edges.pen * math.exp(side.writing.edges.log_size) for side in (apart, rest)
-        ]
-        own, others = split.apart, rest.parts & survey.looks.is_plain
-        stretches = survey.stretch_letters(own)[own]
+        pens = [_pen_width(side.writing.edges) for side in (apart, rest)]
         letters, looks = survey.parts.amounts, survey.looks
-        flat, usual = (np.average(looks.tails, weights=letters * side) for side in (own, others))
+        own, others = split.apart, rest.parts & looks.is_plain
+        tails, usual = (np.average(looks.tails, weights=letters * side) for side in (own, others))
+        flat = np.interp(tails, (0.7, 0.9), (1, 0)) * np.interp(usual - tails, (0.1, 0.3), (0, 1))
+        likeness = _likeness(survey, own) / max(_likeness(survey, others), 1e-4)
         return cls(
-            math.log(split.contrast),
-            math.log(split.cost),
-            float(agreements(first, second)[0, 0]),
-            math.sqrt(first.shift[0] * second.shift[0]),
-            min(abs(math.log(pens[0] / pens[1])), 0.3),
-            float(np.clip(_likeness(survey, own) / max(_likeness(survey, others), 1e-4), 0, 3)),
-            math.log(np.average(stretches, weights=letters[own])),
-            math.log(looks.density[own].max() / np.median(looks.density[others])),
-            float(
-                np.interp(flat, (0.7, 0.9), (1, 0)) * np.interp(usual - flat, (0.1, 0.3), (0, 1))
-            ),
+            contrast=math.log(split.contrast),
+            cost=math.log(split.cost),
+            agreement=float(agreements(first, second)[0, 0]),
+            shift=math.sqrt(first.shift[0] * second.shift[0]),
+            pen=min(abs(math.log(pens[0] / pens[1])), 0.3),
+            own_likeness=min(max(likeness, 0), 3),
+            stretch=math.log(np.average(survey.stretch_letters(own), weights=letters * own)),
+            blot=math.log(looks.density[own].max() / np.median(looks.density[others])),
+            capitals=float(flat),
         )
 
     @property
@@ -78,8 +76,13 @@ class Signs(NamedTuple):
 
 # A logistic regression, set to split one page in a hundred that is in one hand. The pages that it
 # was fitted on are in docs/figures/hands.md.
-_WEIGHTS = Signs(2.7, -0.8, -9.3, 7.0, 6.0, 1.15, 2.1, -3.0, -4.8)
-_CONSTANT = -3.2
+_WEIGHTS = Signs(2.0, -0.85, -9.8, 6.8, 6.0, 0.75, 1.9, -3.1, -5.5)
+_CONSTANT = -2.4
+
+
+def _pen_width(edges: Edges) -> float:
+    """On the page, up to a constant factor."""
+    return edges.pen * math.exp(edges.log_size)
 
 
 def _likeness(survey: Survey, chosen: np.ndarray) -> float:

@@ -11,6 +11,7 @@ from fragwi.backends.prior import Prior
 from fragwi.backends.protocol import Encoding
 from fragwi.backends.robust import RobustModel
 from fragwi.backends.robust_writing import RobustWriting
+from fragwi.encoding.vlad import unit
 from fragwi.features.edges import project
 from fragwi.features.parts import Parts
 from fragwi.geometry.ink import Ink
@@ -114,8 +115,9 @@ def similarities_of(model: RobustModel, tallies: np.ndarray) -> np.ndarray:
 
     The population's whole metric would hide the pen, and adds nothing here.
     """
-    metric = cast(Prior, model.prior).metric
-    products, shared = model.products(tallies, metric.directions[metric.shrinkage.argmax()])
+    prior = cast(Prior, model.prior)
+    everyone = unit(prior.directions[prior.shrinkage.argmax()].astype(np.float32))
+    products, shared = model.products(tallies, everyone)
     products -= np.outer(shared, shared)
     lengths = np.sqrt(np.maximum(products.diagonal(), 1e-9))
     return products / np.outer(lengths, lengths)

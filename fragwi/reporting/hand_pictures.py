@@ -77,11 +77,11 @@ def _draw_pages(figure: "Figure", found: Hands, workers: Workers) -> None:
             tag = {"facecolor": colour, "linewidth": 0, "pad": 1.5}
             text = f"{part.hand}: {min(part.confidence, 0.99):.0%}"
             axes.text(x, y, text, color="white", fontsize=8, bbox=tag, va="bottom")
-        for polygon in page.too_small:
+        for polygon in page.unjudged:
             axes.fill(*view.points(polygon).T, fill=False, edgecolor="0.3", linestyle=":")
     keys = [Patch(color=colour_of(hand.number), label=_title(hand)) for hand in _largest(found)]
-    if any(page.too_small for page in found.pages):
-        keys.append(Patch(fill=False, edgecolor="0.3", linestyle=":", label="Too small to judge"))
+    if any(page.unjudged for page in found.pages):
+        keys.append(Patch(fill=False, edgecolor="0.3", linestyle=":", label="Cannot be judged"))
     if keys:
         for key in figure.legend(handles=keys, loc="outside lower center", ncols=3).get_texts():
             key.set_parse_math(False)
