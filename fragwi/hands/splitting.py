@@ -20,6 +20,7 @@ _OWN_LETTERS = 12.0
 _CUT_DISCOUNT = 0.04
 _CUT = 0.6  # what a cut at the end of a line must gain
 _WORTH_MOVING = 0.3
+_KEPT_BY_MOVES = 0.8
 _MOST_MOVES = 80
 
 
@@ -59,11 +60,14 @@ def best_split(similarities: np.ndarray, letters: np.ndarray, costs: np.ndarray)
     run = np.zeros(len(letters), bool)
     _move_best_run(run, *page, True)
     splits = []
-    for apart in (run, _main_axis(pairs, letters)):
-        if _measure(apart, *page)[0] > _WORTH_MOVING:
-            for _ in range(_MOST_MOVES):
-                if not _move_best_run(apart, *page, False):
-                    break
+    for start in (run, _main_axis(pairs, letters)):
+        apart, contrast = start.copy(), _measure(start, *page)[0]
+        for _ in range(_MOST_MOVES if contrast > _WORTH_MOVING else 0):
+            if not _move_best_run(apart, *page, False):
+                break
+        # Moves suit large sides. They can drown a few words in the page's own drift.
+        if _measure(apart, *page)[0] < _KEPT_BY_MOVES * contrast:
+            apart = start
         if apart.any() and not apart.all():
             smaller = apart ^ (letters @ apart > letters.sum() / 2)
             splits.append(Split(smaller, *_measure(smaller, *page)))
