@@ -76,8 +76,8 @@ class Signs(NamedTuple):
 
 # A logistic regression, set to split one page in a hundred that is in one hand. The pages that it
 # was fitted on are in docs/figures/hands.md.
-_WEIGHTS = Signs(2.0, -0.85, -9.8, 6.8, 6.0, 0.75, 1.9, -3.1, -5.5)
-_CONSTANT = -2.4
+_WEIGHTS = Signs(1.8, -0.5, -8.3, 7.7, 11.4, 0.6, 2.6, -3.1, -3.2)
+_CONSTANT = -6.3
 
 
 def _pen_width(edges: Edges) -> float:
