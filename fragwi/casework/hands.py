@@ -118,18 +118,19 @@ def _follow(
     numbers: dict[int, int] = {}
     pages, asked, written = [], defaultdict(list), defaultdict(list)
     for place, (page, own) in enumerate(zip(seen, followed, strict=True)):
-        parts = []
+        parts, unjudged = [], []
         for passage in page.passages:
-            if passage.share is not None:
-                hand, confidence = own[passage.share]
+            hand, confidence = (-1, 0.0) if passage.share is None else own[passage.share]
+            if hand < 0:
+                unjudged.append(passage.polygon)
+            else:
                 number = numbers.setdefault(hand, len(numbers) + 1)
                 extent = passage.polygon, passage.amount, passage.lines
                 parts.append(HandPart(number, *extent, confidence))
                 written[number].append((place, passage.amount))
         for (hand, _), question in zip(own, page.asked, strict=False):
             asked[numbers.get(hand)].append(question)
-        unjudged = tuple(each.polygon for each in page.passages if each.share is None)
-        pages.append(PageHands(page.examined, tuple(parts), unjudged))
+        pages.append(PageHands(page.examined, tuple(parts), tuple(unjudged)))
     hands = []
     for number, extents in written.items():
         places, amounts = zip(*extents, strict=True)

@@ -17,6 +17,8 @@ _AT_ONCE = 500
 _UNDECIDED = 0.4
 # A lead of so much agreement makes odds of e to 1.
 _LEAD = 0.05
+# So many pages hold about as many false hands as true ones that look no surer.
+_PAGES_OF_A_DOCUMENT = 4
 
 
 class Sighting(NamedTuple):
@@ -31,7 +33,8 @@ def follow_hands(
 ) -> list[list[tuple[int, float]]]:
     """For each sighting on each page, a number for its hand, and how sure that is.
 
-    A page's first sighting is its main hand.
+    A page's first sighting is its main hand. The longer the book, the surer a hand must be that is
+    nowhere the main one; otherwise its number is -1.
     """
     sightings = [sighting for page in pages for sighting in page]
     hands, confidence = np.arange(len(sightings)), np.array([s.confidence for s in sightings])
@@ -42,7 +45,11 @@ def follow_hands(
         is_main = np.array([place == 0 for page in pages for place in range(len(page))])
         hands = _grouped(vectors, noise, shift, is_main, workers)
         vectors /= np.sqrt(1 - noise)[:, None]
-        confidence = np.minimum(confidence, _confidence(vectors, shift, hands))
+        scribes, surest = np.bincount(hands, is_main) > 0, np.zeros(hands.max() + 1)
+        np.maximum.at(surest, hands, confidence)
+        holds = scribes | (surest >= len(pages) / (len(pages) + _PAGES_OF_A_DOCUMENT))
+        confidence = np.minimum(confidence, _confidence(vectors, shift, hands, scribes))
+        hands = np.where(holds[hands], hands, -1)
     found = zip(hands.tolist(), confidence.tolist(), strict=True)
     return [[next(found) for _ in page] for page in pages]
 
@@ -67,10 +74,12 @@ def _grouped(
     return find_hands(unit(sums), 1 - signal, shifts, workers=workers)[hands]
 
 
-def _confidence(agreeing: np.ndarray, shift: np.ndarray, hands: np.ndarray) -> np.ndarray:
+def _confidence(
+    agreeing: np.ndarray, shift: np.ndarray, hands: np.ndarray, scribes: np.ndarray
+) -> np.ndarray:
     """From each sighting's lead: its agreement with the rest of its hand, over that with a rival.
 
-    Being a hand of its own is one of the rivals.
+    The rivals are the `scribes` [hands], and being a hand of its own.
     """
     sizes = np.bincount(hands)
     means = group_sums(agreeing, hands) / sizes[:, None].astype(np.float32)
@@ -79,7 +88,7 @@ def _confidence(agreeing: np.ndarray, shift: np.ndarray, hands: np.ndarray) -> n
         agreements, at = agreeing[rows] @ means.T, (np.arange(len(rows)), hands[rows])
         own[rows] = agreements[at]
         agreements[at] = -1
-        rival[rows] = agreements.max(axis=1)
+        rival[rows] = agreements[:, scribes].max(axis=1)
     others, alone = sizes[hands] - 1, _UNDECIDED + (1 - _UNDECIDED) * shift
     own = (own * sizes[hands] - np.einsum("ij,ij->i", agreeing, agreeing)) / np.maximum(others, 1)
     leads = np.where(others, own - np.maximum(rival, alone - 2 * _LEAD), alone + 2 * _LEAD - rival)

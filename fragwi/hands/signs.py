@@ -15,6 +15,8 @@ from fragwi.features.edges import Edges
 from fragwi.hands.splitting import Split
 from fragwi.hands.survey import Side, Survey
 
+_SHORT_PAGE = 350  # letters
+
 
 class Signs(NamedTuple):
     """Of the side that stands apart. Those that are ratios or amounts are logarithms.
@@ -35,6 +37,8 @@ class Signs(NamedTuple):
         Its densest part, against the rest's usual one.
     capitals
         From 0 to 1: whether it lacks the ascenders and descenders that the rest has.
+    haystack
+        How much more writing than a short page's it was picked from.
     """
 
     contrast: float
@@ -46,6 +50,7 @@ class Signs(NamedTuple):
     stretch: float
     blot: float
     capitals: float
+    haystack: float
 
     @classmethod
     def of(cls, survey: Survey, split: Split, apart: Side, rest: Side) -> "Signs":
@@ -66,6 +71,7 @@ class Signs(NamedTuple):
             stretch=math.log(np.average(survey.stretch_letters(own), weights=letters * own)),
             blot=math.log(looks.density[own].max() / np.median(looks.density[others])),
             capitals=float(flat),
+            haystack=math.log(max(rest.writing.amount / _SHORT_PAGE, 1)),
         )
 
     @property
@@ -74,10 +80,10 @@ class Signs(NamedTuple):
         return 0.5 + 0.5 * math.tanh((float(np.dot(self, _WEIGHTS)) + _CONSTANT) / 2)
 
 
-# A logistic regression, set to split one page in a hundred that is in one hand. The pages that it
-# was fitted on are in docs/figures/hands.md.
-_WEIGHTS = Signs(1.8, -0.5, -8.3, 7.7, 11.4, 0.6, 2.6, -3.1, -3.2)
-_CONSTANT = -6.3
+# From a logistic regression on modern pages, with less trust in the pen, since a quill's varies.
+# See docs/figures/hands.md.
+_WEIGHTS = Signs(1.8, -0.5, -8.3, 6.2, 7.0, 0.6, 2.6, -3.1, -3.2, -1.0)
+_CONSTANT = -5.55
 
 
 def _pen_width(edges: Edges) -> float:
