@@ -83,7 +83,7 @@ class Signs(NamedTuple):
 # From a logistic regression on modern pages, with less trust in the pen, since a quill's varies.
 # See docs/figures/hands.md.
 _WEIGHTS = Signs(1.8, -0.5, -8.3, 6.2, 7.0, 0.6, 2.6, -3.1, -3.2, -1.0)
-_CONSTANT = -5.55
+_CONSTANT = -5.1
 
 
 def _pen_width(edges: Edges) -> float:
