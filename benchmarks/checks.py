@@ -4,7 +4,8 @@
     python benchmarks/checks.py one-text icdar2013/experimental.csv
     python benchmarks/checks.py signatures signatures/index.csv
 
-Every case has one suspect, and the built-in population. `forms` takes writers with three pages,
+Pages must be dark ink on white. Every case has one suspect, and the built-in population.
+`forms` takes writers with three pages,
 and makes the copies and collages itself. `one-text` needs every writer's first page to have the
 same text. `signatures` needs a column `kind`, which is genuine or forged.
 """
@@ -26,13 +27,12 @@ from fragwi.backends.robust import RobustBackend
 from fragwi.casework.case import Case
 from fragwi.casework.checks import Findings
 from fragwi.casework.opening import open_case
-from fragwi.cleaning.clean import find_ink
 from fragwi.gallery.gallery import Gallery
 from fragwi.geometry.lines import find_lines
 from fragwi.hands.pages import read_hands
 from fragwi.parallel import Workers
 from fragwi.reading import list_pages
-from fragwi.reading.page import Page, PageSource
+from fragwi.reading.page import PageSource
 from fragwi.synthetic.damage import carbon_copied, photographed
 
 MODEL = RobustBackend().ready_model()
@@ -55,7 +55,7 @@ class Sheet:
     @cached_property
     def lines(self) -> list[np.ndarray]:
         """Those of at least half the page's width."""
-        masks = (line.mask for line in find_lines(find_ink(Page(self.pixels)).mask))
+        masks = (line.mask for line in find_lines(np.uint8(255) * (self.pixels < 128)))
         drawn = (
             np.pad(np.where(m, 0, 255).astype(np.uint8), 12, constant_values=255) for m in masks
         )
