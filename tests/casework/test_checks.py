@@ -1,6 +1,7 @@
 """Mistakes and tricks that must not end in a name. The pages are synthetic."""
 
 import json
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 
 import fragwi
 from fragwi.casework.misfiling import misfiled
+from fragwi.cli.casework import say_notes
 from fragwi.reading.page import PageRecord
 from fragwi.synthetic import draw_line, draw_page
 
@@ -159,3 +161,10 @@ def test_two_strangers_are_each_excluded():
     found = fragwi.compare([STRANGER, draw_page(4, lines=4)], ONE)
     assert (found.outcome, kinds(found)) == ("none", [("several_hands", False)])
     assert found.log10_lr == max(page.candidates[0].log10_lr for page in found.pages)
+
+
+def test_the_count_of_pages_leaves_out_the_populations(suspects, capsys):
+    found, laid_out = suspects.identify(NOTE), PageRecord("page.png", layout="page.xml")
+    inputs = {**found.provenance.inputs, "questioned": (laid_out,), "population": (laid_out,) * 40}
+    say_notes(replace(found, provenance=replace(found.provenance, inputs=inputs)))
+    assert "limited 1 of 4 pages" in capsys.readouterr().err
