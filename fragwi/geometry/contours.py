@@ -1,7 +1,7 @@
 """The contours of a mask, as OpenCV's `findContours` follows them, but in one array.
 
 Suzuki and Abe's border following, started from the ends of runs so that the paper is not searched.
-That takes less than half of OpenCV's time.
+On a form that takes 0.8 ms and OpenCV 3, which saves about 6% of the time of `identify`.
 """
 
 import numpy as np

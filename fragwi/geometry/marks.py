@@ -132,7 +132,11 @@ class Marks:
 
 
 def find_marks(mask: np.ndarray) -> Marks:
-    """The marks of a mask of 0 and 255, in the order of their first pixels."""
+    """The marks of a mask of 0 and 255, in the order of their first pixels.
+
+    On a form this takes 0.8 ms, and OpenCV's `connectedComponentsWithStats` 15 or more: that
+    would add over a third to the time of `identify`.
+    """
     runs = find_runs(mask)
     owners, shared = np.arange(runs.shape[1]), np.zeros(runs.shape[1], np.int64)
     table = np.zeros((_join_runs(runs, owners, shared), 8))

@@ -22,7 +22,7 @@ def find_runs(mask: np.ndarray) -> np.ndarray:
 
 
 def find_pixels(mask: np.ndarray) -> np.ndarray:
-    """[2, n] the x and y of the non-zero pixels, row by row: `np.nonzero`, but far quicker."""
+    """[2, n] the x and y of the non-zero pixels, row by row: `np.nonzero` by `find_runs`' loop."""
     return _set_bits(_packed(mask))
 
 

@@ -382,6 +382,13 @@ def test_tall_letters_that_cross_a_cutting_are_no_ruling():
     np.testing.assert_array_equal(ink.mask, ~cutting)
 
 
+@pytest.mark.parametrize("top", [5, 25])
+def test_one_line_on_a_very_long_page_is_found(top):
+    line = cv2.GaussianBlur(written()[:150], (0, 0), 1)[85:125]
+    page = np.pad(line, ((top, 30_000), (0, 0)), constant_values=255)
+    assert find_ink(Page(page)).unsuitable is None
+
+
 def test_a_layout_limits_the_ink():
     text = np.zeros_like(written())
     text[:, :600] = 1

@@ -32,6 +32,7 @@ _ABOVE_LOCAL = 4  # more for a single tile, whose measure is less sure
 _RIPPLE = 4  # greys: what JPEG adds to an even ground
 _GRAIN_SAMPLES = 100_000  # 400 tiles of 16 by 16
 _TONE_SAMPLES = 150_000  # enough for the paper's grey to within one level
+_FEWEST_PEAKS = 1000  # with less ink in that sample, it may have passed between the lines
 _LIGHT_SPREAD = 1.2  # deviations between the quantiles 192 and 248 of 256 normal values
 _BEYOND_ONE = 0.32  # of a normal distribution's half, the share that is over one deviation out
 _STROKE_MIDDLE = 0.25  # the darkest quarter of the ink lies in the middle of strokes
@@ -61,10 +62,12 @@ class Darkness:
 
     def ink_level(self, where: np.ndarray | None = None) -> float:
         """The usual darkness of the middle of a stroke; 0 if nothing stands out from the grain."""
-        rows = np.s_[:: max(self.peaks.size // _TONE_SAMPLES, 1)]
-        peaks = self.peaks[rows]
-        clear = cv2.compare(peaks, cv2.multiply(self.floor[rows], _CLEAR), cv2.CMP_GT)
-        counts = histogram(peaks, clear if where is None else clear & where[rows])
+        for step in (max(self.peaks.size // _TONE_SAMPLES, 1), 1):
+            peaks = self.peaks[::step]
+            clear = cv2.compare(peaks, cv2.multiply(self.floor[::step], _CLEAR), cv2.CMP_GT)
+            counts = histogram(peaks, clear if where is None else clear & where[::step])
+            if counts.sum() > _FEWEST_PEAKS:
+                break
         greys = np.arange(256)
         return weighted_quantile(greys, counts * greys**_DARK_VOTE) if counts.any() else 0.0
 
