@@ -69,6 +69,15 @@ def dry_pen(page: np.ndarray, random: Random) -> np.ndarray:
     return _two_level(_blurred(page, 1.1) + skips, random.uniform(65, 100)) | page
 
 
+def lost_hairlines(page: np.ndarray, random: Random) -> np.ndarray:
+    """A pointed nib, scanned so lightly that often only its downstrokes are left."""
+    reach, lean = int(random.integers(3, 6)), int(random.integers(3))
+    stroke = np.zeros((2 * reach + 1, 2 * lean + 1), np.uint8)
+    cv2.line(stroke, (2 * lean, 0), (0, 2 * reach), 1)
+    downstrokes = cv2.morphologyEx(page, cv2.MORPH_CLOSE, stroke)
+    return np.where(_grain(page, random, 20) < random.uniform(-0.3, 1), downstrokes, page)
+
+
 def feathered(page: np.ndarray, random: Random) -> np.ndarray:
     """Ink that runs along the fibres of soft paper."""
     wet = 255 - _blurred(_as_it_comes(page, random), random.uniform(1.5, 3))
@@ -156,7 +165,7 @@ WEAR: dict[str, Wear] = {
     for kind in (
         felt_tip, marker, broad_nib, dry_pen, feathered, pencil, photocopied, coarse_two_level,
         coarse_grey, blocky, out_of_focus, compressed, screened, carbon_copy, struck_through,
-        askance,
+        askance, lost_hairlines,
     )
 }  # fmt: skip
 
