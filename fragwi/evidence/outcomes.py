@@ -17,8 +17,7 @@ FALSE_ACCUSATIONS = 0.02
 _FALSE_EXCLUSIONS = 0.05
 _TAIL = 0.3
 _TAIL_OF_PAIRS = 0.02
-_FALSE_ACCUSATIONS_REHEARSED = 0.01
-_FALSE_EXCLUSIONS_REHEARSED = 0.01
+_FALSE_EXCLUSIONS_REHEARSED = 0.02
 _FEWEST_SUSPECTS = 3
 # In spreads. Two sets of specimens by one writer can differ by the second.
 _LEAST_LEAD, _LEAD_OVER_A_MATCH = 1.0, 2.5
@@ -38,9 +37,9 @@ class Tail(NamedTuple):
         start = np.quantile(scores, 1 - _TAIL_OF_PAIRS)
         return cls(float(start), float((scores[scores >= start] - start).mean()))
 
-    def needed(self, searched: int) -> float:
-        """The score that names a writer: hardly any search of so many strangers would reach it."""
-        rate = _FALSE_ACCUSATIONS_REHEARSED / max(searched, _FEWEST_SUSPECTS)
+    def needed(self, searched: int, share: float = FALSE_ACCUSATIONS) -> float:
+        """The score that this `share` of searches among so many strangers would reach."""
+        rate = share / max(searched, _FEWEST_SUSPECTS)
         return self.start + self.scale * float(np.log(_TAIL_OF_PAIRS / rate))
 
 

@@ -11,7 +11,7 @@ from fragwi.backends.protocol import Encodings
 from fragwi.evidence.agreement import FOREIGN_SCRIPT, ORDINARY_SHIFT, AgreementScale
 from fragwi.evidence.calibration import Calibration
 from fragwi.evidence.findings import Basis, Fit, Outcome
-from fragwi.evidence.outcomes import Tail, decide_by_score
+from fragwi.evidence.outcomes import FALSE_ACCUSATIONS, Tail, decide_by_score
 from fragwi.evidence.weighing import Weigher
 
 _ONE_SIDED = 0.07
@@ -55,7 +55,10 @@ class PopulationWeigher(Weigher):
         self, standard: np.ndarray, ratios: np.ndarray, first: int, amount: float
     ) -> tuple[Outcome, str]:
         # A reference's few writers may miss the look-alikes that the built-in population has met.
-        least = cast(Tail, built_in_calibration()[0].tail).needed(1)
+        # That one may itself be unlike the case's strangers, and so aims at half the errors.
+        built_in, basis = built_in_calibration()
+        searched = len(standard) if self.basis == basis else 1
+        least = cast(Tail, built_in.tail).needed(searched, FALSE_ACCUSATIONS / 2)
         same = self.distributions(first, amount).same
         return decide_by_score(
             first=standard[first],

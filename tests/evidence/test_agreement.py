@@ -58,7 +58,7 @@ def test_a_shift_is_discounted_whether_foreseen_or_shown_by_the_other_suspects()
 
 def test_the_tail_gives_the_quantile_of_an_exponential():
     tail = Tail.of(np.random.default_rng(0).exponential(0.5, 400_000))
-    assert tail.needed(100) == pytest.approx(0.5 * np.log(100 / 0.01), rel=0.03)
+    assert tail.needed(100) == pytest.approx(0.5 * np.log(100 / 0.02), rel=0.03)
     assert tail.needed(1) == tail.needed(3)
 
 
