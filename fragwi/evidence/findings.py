@@ -36,8 +36,7 @@ class Fit:
     cause
         Unless the grade is "good": what is unlike the population, as the end of a sentence.
     one_sided
-        Whether one side is further from it, or flawed. That can hide a true writer, so nobody
-        is excluded.
+        Whether one side is much further from it. That can hide a writer, so nobody is excluded.
     """
 
     grade: Literal["good", "partial", "outside"]

@@ -14,7 +14,7 @@ from fragwi.evidence.findings import Basis, Fit, Outcome
 from fragwi.evidence.outcomes import FALSE_ACCUSATIONS, Tail, decide_by_score
 from fragwi.evidence.weighing import Weigher
 
-_ONE_SIDED = 0.07
+_ONE_SIDED = 0.08
 _REMEDY = "give a reference population of such writing, by 20 writers or more"
 
 
@@ -47,7 +47,7 @@ class PopulationWeigher(Weigher):
         if max(script, condition) > ORDINARY_SHIFT:
             unlike = "letter shapes are" if script > condition else "pen, scan or style is"
             cause = f"the {unlike} somewhat unlike the {source}'s{named}"
-            one_sided = bool(flaws or abs(own.max() - known.max()) > _ONE_SIDED)
+            one_sided = bool(abs(own.max() - known.max()) > _ONE_SIDED)
             return Fit("partial", shared, cause, one_sided)
         return Fit("good", shared)
 
