@@ -79,7 +79,7 @@ export function send(address, body) {
 
 document.addEventListener("submit", (event) => {
   const { target: form, submitter } = event;
-  if ((submitter?.formMethod || form.method) !== "post") return;
+  if ((submitter?.getAttribute("formmethod") ?? form.method) !== "post") return;
   event.preventDefault();
   if (submitter?.dataset.confirm && !confirm(submitter.dataset.confirm)) return;
   const address = submitter?.getAttribute("formaction") ?? form.getAttribute("action");
