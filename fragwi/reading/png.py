@@ -22,7 +22,7 @@ def plain_grey_png(data: bytes) -> np.ndarray | None:
         return None
     rows = np.empty((height, 1 + (width * bits + 7) // 8), np.uint8)
     try:
-        inflated = imagecodecs.deflate_decode(_image_data(data), out=rows.reshape(-1))
+        inflated = imagecodecs.deflate_decode(_image_data(data), out=rows.reshape(-1).data)
     except imagecodecs.DeflateError:  # a full decoder may forgive it, or name the cause
         return None
     if len(inflated) < rows.size or rows[:, 0].max() > _PAETH:
@@ -62,7 +62,7 @@ def _unfilter(rows: np.ndarray, values: np.ndarray) -> None:
                 own[at] = errors[at] + above[at] * (way == _UP)
         else:
             for at in range(len(own)):
-                up = np.int64(above[at])
+                up = above[at] + 0  # as a wide, signed number
                 if way == _AVERAGE:
                     guess = (left + up) >> 1
                 else:

@@ -4,6 +4,7 @@ import hashlib
 from dataclasses import replace
 from pathlib import Path
 from threading import Lock
+from typing import cast
 
 import numpy as np
 from PIL import Image
@@ -72,7 +73,7 @@ def fingerprint(pixels: np.ndarray) -> str:
     """
     from imagecodecs import deflate_crc32  # three times as quick as zlib's
 
-    digest = hashlib.sha256(f"{pixels.shape}{deflate_crc32(pixels.reshape(-1))}".encode())
+    digest = hashlib.sha256(f"{pixels.shape}{deflate_crc32(cast(bytes, pixels.ravel()))}".encode())
     digest.update(pixels[::17].tobytes())
     return digest.hexdigest()[:32]
 

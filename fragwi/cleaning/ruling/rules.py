@@ -101,7 +101,8 @@ def find_rules(mask: np.ndarray, marks: Marks, dotted: np.ndarray, zoom: int) ->
     likely = marks.right - marks.left > _NEARLY * shortest[True]
     likely |= (marks.bottom - marks.top > _NEARLY * shortest[False]) | (marks.winding < _STRAIGHT)
     runs = marks.runs.compress(likely[marks.owners], axis=1)
-    seeds, rules = {}, []
+    seeds = {}
+    rules: list[Rule] = []
     stems: list[Rule] = []
     for across, view in views.items():
         solid = find_seeds(column_runs(mask, runs) if across else runs, _THICKEST * pen + _THICKEST)
