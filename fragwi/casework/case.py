@@ -99,6 +99,10 @@ class Case:
             known.model, self.scorer, specimens, known.encodings, self.background, self.weigher
         )
 
+    def is_specimen(self, record: PageRecord) -> bool:
+        """Whether this page of this file, or any part of it, is among the known writers'."""
+        return (record.sha256, record.number) in self._specimen_pages
+
     def examine(self, page: ProcessedPage, source: PageSource) -> Asked:
         """All that needs the page's writing, which is then let go."""
         strangeness = 0.0
@@ -256,6 +260,10 @@ class Case:
         if not np.isfinite(first_standard):
             return "too few other writers could be compared with this page"
         return ""
+
+    @cached_property
+    def _specimen_pages(self) -> set[tuple[str, int]]:
+        return {(r.sha256, r.number) for r in self.known.records if r.writer is not None}
 
     @cached_property
     def _rows(self) -> dict[str, list[int]]:

@@ -80,7 +80,7 @@ class Hand:
     pages
         The places in `Hands.pages` of those that it wrote on.
     result
-        All its writing weighed against the known writers, if any were given.
+        Its writing, on up to 20 pages, weighed against the known writers, if any were given.
     """
 
     number: int

@@ -1,10 +1,14 @@
 """Find who wrote which part, within pages and along them."""
 
+import math
+import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path
 from typing import cast
 
 from fragwi.backends.presets import model_hash
@@ -13,7 +17,7 @@ from fragwi.backends.robust import RobustBackend, RobustModel
 from fragwi.casework.case import Asked, Case
 from fragwi.casework.hand_results import Hand, HandPart, Hands, PageHands
 from fragwi.casework.opening import open_case
-from fragwi.casework.results import ExaminedPage
+from fragwi.casework.results import ExaminedPage, Result
 from fragwi.errors import ReadError, SettingsError
 from fragwi.gallery.gallery import Known
 from fragwi.gallery.questioning import notes_on
@@ -26,6 +30,8 @@ from fragwi.reading.listing import error_of
 from fragwi.reading.options import ListingOptions
 from fragwi.reading.page import LeftOut, PageSource
 from fragwi.reading.regions import Regions
+
+_MOST_PAGES_WEIGHED = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +62,7 @@ def find_hands(
     Parameters
     ----------
     pages
-        In the order of the book. Their labels play no part.
+        In the order of the book. In a folder, f9 comes before f10. Labels play no part.
     known, reference, top, writer_pattern
         As for `identify_case`, to weigh each hand against known writers. They do not change how
         the pages are divided.
@@ -79,7 +85,9 @@ def find_hands(
     case = None if known is None else open_case(known, reference, options, workers=workers)
     with serial_blas():
         look = partial(_look_at, model, case)
-        with closing(workers.map(look, listing.sources, "Finding hands", pure=True)) as looked:
+        with closing(
+            workers.map(look, _in_book_order(listing.sources), "Finding hands", pure=True)
+        ) as looked:
             read = list(looked)
         unreadable = (*listing.unreadable, *(page for page in read if isinstance(page, LeftOut)))
         if not (seen := [page for page in read if isinstance(page, _Seen)]):
@@ -89,6 +97,14 @@ def find_hands(
     notes = notes_on(case.known.model if case else model, inputs, [p.record for p in divided])
     found = Hands(divided, hands, unreadable, notes=notes)
     return replace(found, skipped=case.known.skipped, basis=case.basis) if case else found
+
+
+def _in_book_order(sources: Sequence[PageSource]) -> Sequence[PageSource]:
+    """Folders and wildcards put f10 before f9. Any other order is the user's own."""
+    paths = [Path(unicodedata.normalize("NFC", source.name)).parts for source in sources]
+    if paths != sorted(paths):
+        return sources
+    return sorted(sources, key=lambda s: re.sub(r"\d+", lambda n: n[0].zfill(20), s.name))
 
 
 def _look_at(model: RobustModel, case: Case | None, source: PageSource) -> _Seen | LeftOut:
@@ -134,6 +150,13 @@ def _follow(
     hands = []
     for number, extents in written.items():
         places, amounts = zip(*extents, strict=True)
-        result = case.result(list(case.scored(iter(asked[number]))), top) if case else None
+        result = _weigh(case, asked[number], top) if case else None
         hands.append(Hand(number, sum(amounts), tuple(dict.fromkeys(places)), result))
     return tuple(pages), tuple(hands)
+
+
+def _weigh(case: Case, pages: list[Asked], top: int) -> Result:
+    """On pages from all along the hand. Those that are specimens too are no evidence."""
+    chosen = [page for page in pages if not case.is_specimen(page.examined.record)] or pages
+    chosen = chosen[:: math.ceil(len(chosen) / _MOST_PAGES_WEIGHED)]
+    return case.result(list(case.scored(iter(chosen))), top)

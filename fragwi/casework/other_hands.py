@@ -39,9 +39,7 @@ def with_others(answer: Answer, others: Sequence[Result]) -> Answer:
     reason += "."
     if any(other.outcome == "candidate" for other in others):
         reason += " The evidence points to a known writer for another hand."
-    elif outcome == "none" and any(other.outcome != "none" for other in others):
-        reason += " A known writer may have written the rest."
     if outcome == "none" and any(other.outcome != "none" for other in others):
-        outcome = "inconclusive"
+        outcome, reason = "inconclusive", f"{reason} So the page as a whole clears nobody."
     answer = replace(answer, main_outcome=answer.outcome)
     return replace(answer, outcome=outcome, reason=reason, other_hands=tuple(others))

@@ -1,6 +1,7 @@
 """Divide one page among its hands, with nothing to go by but the built-in population."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,29 +11,39 @@ from fragwi.hands.signs import Signs
 from fragwi.hands.splitting import LEAST_LETTERS, Split, best_split
 from fragwi.hands.survey import Side, Survey
 
-FAINT, PLAIN = 0.33, 0.48
-"""Contrasts. Nine in ten pages in one hand stay below the first, and 49 in 50 below the second."""
+
+class Bar(NamedTuple):
+    """What a split needs: a `contrast`, and a probability if it takes a `large` share away."""
+
+    contrast: float
+    large: float
+
+
+# Nine in ten pages in one hand stay below the first contrast, and 49 in 50 below the second. In a
+# case, a large hand that is missed still shows in the page's vector, but a false one halves it.
+CLOSELY, IN_A_CASE = Bar(0.33, 0.5), Bar(0.48, 0.95)
 
 _SURE = 0.5
 _MOST_TRIES = 8
-_MOST_SET_ASIDE = 0.25  # of the letters. More may be another hand that writes in capitals.
+_LARGE = 0.25
 _CAPITALS_TAILS, _CAPITALS_SHORTFALL = 0.73, 0.3
 _ONE_HAND = 0.45  # of the way from strangers' agreement to 1
 
 
-def divide(survey: Survey, least_contrast: float = FAINT) -> list[Side]:
+def divide(survey: Survey, bar: Bar = CLOSELY) -> list[Side]:
     """What each of the page's hands wrote. Headings in capitals and ornaments go to none."""
     waiting, found = [survey.whole], []
     searched, tries = survey.looks.is_plain, _MOST_TRIES
     while waiting:
         side = waiting.pop()
         split = _split_among(survey, side.parts & searched) if tries else None
-        if split is None or split.contrast < least_contrast:
+        if split is None or split.contrast < bar.contrast:
             found.append(side)
             continue
         tries -= 1
         sides, probability = _try(survey, side, split, side.parts & searched)
-        if not sides:
+        needed = bar.large if _is_large(survey, split.apart, side.parts) else _SURE
+        if not sides or (len(sides) > 1 and probability < needed):
             searched &= ~split.apart
             sides = [replace(side, confidence=1 - probability)]
         waiting += [replace(s, confidence=min(s.confidence, side.confidence)) for s in sides]
@@ -57,19 +68,22 @@ def _try(survey: Survey, side: Side, split: Split, judged: np.ndarray) -> tuple[
     rows = np.flatnonzero(judged)
     chosen = side.parts & (np.interp(np.arange(len(judged)), rows, split.apart[rows]) == 1)
     if _shows_no_hand(survey, split.apart, judged):
-        rest = survey.read(side.parts & ~chosen) if split.contrast >= PLAIN else None
+        rest = survey.read(side.parts & ~chosen) if split.contrast >= IN_A_CASE.contrast else None
         return [rest] if rest else [], 0.0
     if not ((apart := survey.read(chosen)) and (rest := survey.read(side.parts & ~chosen))):
         return [], 0.0
     probability = Signs.of(survey, split, apart, rest).probability
-    sides = [replace(apart, confidence=probability), rest]
-    return sides if probability >= _SURE else [], probability
+    return [replace(apart, confidence=probability), rest], probability
+
+
+def _is_large(survey: Survey, apart: np.ndarray, among: np.ndarray) -> bool:
+    return bool(survey.parts.amounts @ apart > _LARGE * (survey.parts.amounts @ among))
 
 
 def _shows_no_hand(survey: Survey, apart: np.ndarray, judged: np.ndarray) -> bool:
     """Ornaments and marks are scattered, and capitals cannot be held against small letters."""
     letters, tails = survey.parts.amounts * apart, survey.looks.tails
-    if letters.sum() > _MOST_SET_ASIDE * (survey.parts.amounts @ judged):
+    if _is_large(survey, apart, judged):  # another hand may write in capitals
         return False
     in_a_row = letters @ (survey.stretch_letters(apart) >= LEAST_LETTERS)
     most_tails = min(_CAPITALS_TAILS, np.median(tails[judged & ~apart]) - _CAPITALS_SHORTFALL)

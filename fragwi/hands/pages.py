@@ -14,7 +14,7 @@ from fragwi.backends.robust_writing import RobustWriting
 from fragwi.cleaning.clean import find_ink
 from fragwi.errors import ReadError
 from fragwi.geometry.ink import Ink, Step
-from fragwi.hands.division import PLAIN, divide
+from fragwi.hands.division import IN_A_CASE, divide
 from fragwi.hands.glance import glance_at
 from fragwi.hands.passages import Passage, find_passages, lines_text
 from fragwi.hands.splitting import LEAST_LETTERS
@@ -93,7 +93,7 @@ def divide_page(model: Model, page: Page) -> DividedPage:
     encoding, is_uniform = glance_at(model, ink, writing)
     if not is_uniform:
         survey = Survey.of(model, ink, writing, encoding)
-        if not (sides := divide(survey, PLAIN))[0].parts.all():
+        if not (sides := divide(survey, IN_A_CASE))[0].parts.all():
             return _outlined(page, survey, sides)
     return _undivided(model, page, writing, encoding)
 
