@@ -13,17 +13,17 @@ from fragwi.hands.survey import Side, Survey
 
 
 class Bar(NamedTuple):
-    """What a split needs: a `contrast`, and a probability if it takes a `large` share away."""
+    """What a split needs: a `contrast`, and a probability for a `small` or `large` share."""
 
     contrast: float
+    small: float
     large: float
 
 
 # Nine in ten pages in one hand stay below the first contrast, and 49 in 50 below the second. In a
 # case, a large hand that is missed still shows in the page's vector, but a false one halves it.
-CLOSELY, IN_A_CASE = Bar(0.33, 0.5), Bar(0.48, 0.95)
+CLOSELY, IN_A_CASE = Bar(0.33, 0.5, 0.5), Bar(0.48, 0.75, 0.95)
 
-_SURE = 0.5
 _MOST_TRIES = 8
 _LARGE = 0.25
 _CAPITALS_TAILS, _CAPITALS_SHORTFALL = 0.73, 0.3
@@ -42,7 +42,7 @@ def divide(survey: Survey, bar: Bar = CLOSELY) -> list[Side]:
             continue
         tries -= 1
         sides, probability = _try(survey, side, split, side.parts & searched)
-        needed = bar.large if _is_large(survey, split.apart, side.parts) else _SURE
+        needed = bar.large if _is_large(survey, split.apart, side.parts) else bar.small
         if not sides or (len(sides) > 1 and probability < needed):
             searched &= ~split.apart
             sides = [replace(side, confidence=1 - probability)]
