@@ -13,16 +13,28 @@ from fragwi.hands.survey import Side, Survey
 
 
 class Bar(NamedTuple):
-    """What a split needs: a `contrast`, and a probability for a `small` or `large` share."""
+    """What a split needs.
+
+    Attributes
+    ----------
+    contrast
+        To be looked at. Nine in ten pages in one hand stay below 0.33, and 49 in 50 below 0.48.
+    small, large
+        The probability of two hands, by the share that stands apart.
+    cuts
+        The greatest cost at which capitals or marks are set aside.
+    """
 
     contrast: float
     small: float
     large: float
+    cuts: float
 
 
-# Nine in ten pages in one hand stay below the first contrast, and 49 in 50 below the second. In a
-# case, a large hand that is missed still shows in the page's vector, but a false one halves it.
-CLOSELY, IN_A_CASE = Bar(0.33, 0.5, 0.5), Bar(0.48, 0.75, 0.95)
+CLOSELY = Bar(0.33, 0.5, 0.5, np.inf)
+# A large hand that is missed still shows in the page's vector, but a false one halves it. A block
+# of capitals may be a clerk's, but those all through a text are its writer's, and are evidence.
+IN_A_CASE = Bar(0.48, 0.75, 0.95, 2.5)
 
 _MOST_TRIES = 8
 _LARGE = 0.25
@@ -41,9 +53,8 @@ def divide(survey: Survey, bar: Bar = CLOSELY) -> list[Side]:
             found.append(side)
             continue
         tries -= 1
-        sides, probability = _try(survey, side, split, side.parts & searched)
-        needed = bar.large if _is_large(survey, split.apart, side.parts) else bar.small
-        if not sides or (len(sides) > 1 and probability < needed):
+        sides, probability = _try(survey, side, split, side.parts & searched, bar)
+        if not sides:
             searched &= ~split.apart
             sides = [replace(side, confidence=1 - probability)]
         waiting += [replace(s, confidence=min(s.confidence, side.confidence)) for s in sides]
@@ -62,17 +73,22 @@ def _split_among(survey: Survey, among: np.ndarray) -> Split | None:
     return replace(split, apart=apart)
 
 
-def _try(survey: Survey, side: Side, split: Split, judged: np.ndarray) -> tuple[list[Side], float]:
+def _try(
+    survey: Survey, side: Side, split: Split, judged: np.ndarray, bar: Bar
+) -> tuple[list[Side], float]:
     """What takes the place of the `side` if the split holds, and the probability of two hands."""
     # Parts that were not judged stand apart if the writing on both sides of them does.
     rows = np.flatnonzero(judged)
     chosen = side.parts & (np.interp(np.arange(len(judged)), rows, split.apart[rows]) == 1)
     if _shows_no_hand(survey, split.apart, judged):
-        rest = survey.read(side.parts & ~chosen) if split.contrast >= IN_A_CASE.contrast else None
+        is_clear = split.contrast >= IN_A_CASE.contrast and split.cost <= bar.cuts
+        rest = survey.read(side.parts & ~chosen) if is_clear else None
         return [rest] if rest else [], 0.0
     if not ((apart := survey.read(chosen)) and (rest := survey.read(side.parts & ~chosen))):
         return [], 0.0
     probability = Signs.of(survey, split, apart, rest).probability
+    if probability < (bar.large if _is_large(survey, split.apart, judged) else bar.small):
+        return [], probability
     return [replace(apart, confidence=probability), rest], probability
 
 
