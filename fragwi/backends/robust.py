@@ -256,7 +256,7 @@ class RobustModel(VectorModel):
     def own_metric(self, specimens: Encodings) -> Metric:
         if self.prior is None:
             return super().own_metric(specimens)
-        return Metric.of_shared_style(specimens.vectors, specimens.writers)
+        return Metric.of_shared_style(specimens.vectors, specimens.writers, self.ridge)
 
     def encode(self, writing: RobustWriting, runs: np.ndarray | None = None) -> Encoding:
         """`runs` is as for `read`."""

@@ -20,6 +20,7 @@ _SCALES = (0.88, 1.0, 1.14)
 _SCALES_OF_WORDS = (0.76, 0.87, 1.0, 1.15, 1.32)
 _LETTERS_OF_WORDS = 20
 _UNCLEAR_IN_SCRIPT = (-0.6, 0.3)  # other scripts fall here; most pages are stored upright
+_IN_DOUBT = -0.3  # a short text is not turned on one sign alone
 _LETTERS_OF_ONE_SIZE = 80
 _LETTERS_OF_A_FULL_PAGE = 350  # a denser one gets up to twice the fragments
 # Between these widths a pen fills more and more loops, until writing measures so much too large.
@@ -137,6 +138,8 @@ class RobustWriting:
             in_script = float(self.lean @ usual.up_in_script)
             if in_script > _UNCLEAR_IN_SCRIPT[1] + 0.2 * sideways:
                 uprightness = in_script
+            elif in_script > _UNCLEAR_IN_SCRIPT[0] and self.amount < _LETTERS_OF_ONE_SIZE:
+                uprightness = max(uprightness, _IN_DOUBT)
             uprightness += min(in_script - _UNCLEAR_IN_SCRIPT[0], 0)
         return ways_up(uprightness, self.amount, sideways=sideways)
 

@@ -22,7 +22,8 @@ from fragwi.matching.writers import writer_sums
 SPREAD = 0.11
 ORDINARY_SHIFT = 0.32
 # Beyond these, a shift is no longer foreseen well enough to be discounted.
-FOREIGN_SCRIPT, _FOREIGN_CONDITION = 0.42, 0.48
+_FOREIGN_SCRIPT, _FOREIGN_CONDITION = 0.42, 0.48
+_PLAINLY_FOREIGN = 0.52  # for one side alone: an odd Latin hand can come close
 
 _LEAST_SHIFT = 0.05
 # The highest scores of strangers rise by this much of the shift of their mean.
@@ -70,11 +71,15 @@ class AgreementScale:
             shifts = shifts - np.maximum(discounted, 0)[:, None]
         return np.maximum(shifts, _LEAST_SHIFT)
 
+    def is_other_script(self, pages: Encodings) -> np.ndarray:
+        """[n, writers] where both sides seem to be in another script, or one plainly is."""
+        own, known = self.shifts(pages)[:, 0], self.known_shifts[:, 0]
+        both = np.outer(own, known) > _FOREIGN_SCRIPT**2
+        return both | (np.maximum.outer(own, known) > _PLAINLY_FOREIGN)
+
     def is_outside(self, pages: Encodings) -> np.ndarray:
-        """[n, writers] where a side is in another script, or both share an unknown condition."""
-        own, known = self.shifts(pages), self.known_shifts
-        script = np.maximum.outer(own[:, 0], known[:, 0])
-        return (script > FOREIGN_SCRIPT) | (self.shared_shift(pages) > _FOREIGN_CONDITION)
+        """[n, writers] for another script, or where both sides share an unknown condition."""
+        return self.is_other_script(pages) | (self.shared_shift(pages) > _FOREIGN_CONDITION)
 
     def shared_shift(self, pages: Encodings) -> np.ndarray:
         """[n, writers] as foreseen from the two sides alone."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from fragwi.backends.built_in import built_in_file
 from fragwi.backends.protocol import Encodings
-from fragwi.evidence.agreement import FOREIGN_SCRIPT, ORDINARY_SHIFT, AgreementScale
+from fragwi.evidence.agreement import ORDINARY_SHIFT, AgreementScale
 from fragwi.evidence.calibration import Calibration
 from fragwi.evidence.findings import Basis, Fit, Outcome
 from fragwi.evidence.outcomes import FALSE_ACCUSATIONS, Tail, decide_by_score
@@ -38,7 +38,7 @@ class PopulationWeigher(Weigher):
         shared = float(self.lineup.shared_shift(pages)[:, first].max())
         source = self.basis.source
         named = f" (the questioned writing shows {' and '.join(flaws)})" if flaws else ""
-        if script > FOREIGN_SCRIPT:
+        if self.lineup.is_other_script(pages)[:, first].any():
             cause = f"the letter shapes are unlike the {source}'s, as those of another script are"
             return Fit("outside", shared, f"{cause}; {_REMEDY}")
         if self.lineup.is_outside(pages)[:, first].any():

@@ -21,7 +21,6 @@ RIDGE = 0.05
 TOTAL_SHARE = 0.1
 LEAST_TO_SHARE_A_STYLE = 12
 _WRITERS_TO_A_DIRECTION = 6
-_RIDGE_OF_STYLE = 0.3
 _MEAN_WEIGHT = 30
 _PAGES_AT_FULL_WEIGHT = 1000
 
@@ -78,7 +77,9 @@ class Metric:
         return cls(axes.astype(np.float32), shrinkage.astype(np.float32))
 
     @classmethod
-    def of_shared_style(cls, vectors: np.ndarray, writers: Sequence[str | None]) -> "Metric":
+    def of_shared_style(
+        cls, vectors: np.ndarray, writers: Sequence[str | None], ridge: float
+    ) -> "Metric":
         """Discounts only what many of the writers share, and nothing if they are few.
 
         No direction is then any one writer's, so these very writers can be scored under it on the
@@ -88,7 +89,7 @@ class Metric:
         if len(names) < LEAST_TO_SHARE_A_STYLE:
             return cls.plain(vectors.shape[1])
         most = len(names) // _WRITERS_TO_A_DIRECTION
-        return cls.fit(unit(sums), names, ridge=_RIDGE_OF_STYLE, most=most)
+        return cls.fit(unit(sums), names, ridge=ridge, most=most)
 
     def shrink(self, vectors: np.ndarray) -> np.ndarray:
         vectors = np.asarray(vectors, np.float32)
