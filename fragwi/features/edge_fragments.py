@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from fragwi.features.edges import Edges
@@ -43,13 +44,14 @@ def cut_fragments(edges: Edges, centres: np.ndarray, view: View) -> np.ndarray:
 
     Centres must lie within a fragment's side of the box that holds the edges.
     """
-    x, y = edges.points.T
+    left, top, width, height = cv2.boundingRect(edges.points.astype(np.float32, copy=False))
     margin = 2 * view.side + 2 * view.cell
-    corner = np.floor((np.array([x.min(), y.min()]) - margin) / view.cell)
-    columns, rows = (np.array([x.max(), y.max()]) + margin) / view.cell - corner
+    corner = np.floor((np.array([left, top]) - margin) / view.cell)
+    columns, rows = (np.array([left + width, top + height]) + margin) / view.cell - corner
     # Most cells are empty and share row 0 of the table, which keeps the rest in cache.
     slots = np.zeros((int(rows), int(columns)), np.int32)
-    table = np.zeros((min(4 * len(edges), slots.size) + 1, view.directions), np.float32)
+    table = np.empty((min(4 * len(edges), slots.size) + 1, view.directions), np.float32)
+    table[0] = 0
     bins = (edges.faces + 1) * np.float32(view.directions * (1 if view.signed else 2))
     _deposit(edges.points, bins, 1 / view.cell, corner, slots, table)
     fragments = np.empty((len(centres), view.length), np.float32)
@@ -81,6 +83,8 @@ def _deposit(
                 if not slot:
                     used += 1
                     slots[row + down, column + right] = slot = np.uint64(used)
+                    for direction in range(table.shape[1]):
+                        table[slot, direction] = 0
                 weight = (across if right else 1 - across) * (below if down else 1 - below)
                 table[slot, first] += np.float32(weight * (1 - onward))
                 table[slot, second] += np.float32(weight * onward)
