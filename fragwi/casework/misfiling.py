@@ -36,6 +36,17 @@ def misfiled(
     return [Caution("misfiled", _RESTS_ON_THEM if outvoted else _BESIDE_THEM, named, outvoted)]
 
 
+def unsupported(scores: np.ndarray, amounts: np.ndarray) -> dict[int, bool]:
+    """For each of a writer's specimens that can be judged, whether it agrees with no other.
+
+    `scores` [n, n] are among the specimens alone, so no questioned page need be like them.
+    """
+    if len(rows := np.flatnonzero(amounts >= _LEAST_LETTERS)) < 2:
+        return {}
+    others = np.where(np.eye(len(rows), dtype=bool), -np.inf, scores[np.ix_(rows, rows)])
+    return dict(zip(rows.tolist(), (others.max(axis=1) < _AGREEING).tolist(), strict=True))
+
+
 def _hand_of_the_first(scores: np.ndarray) -> np.ndarray:
     """[n] grown from page 0 by the page that agrees best, since a hand drifts over the years."""
     inside = np.arange(len(scores)) == 0

@@ -234,13 +234,21 @@ def test_an_explanation_that_does_not_add_up_is_not_shown(found, report_of):
 
 
 def test_a_misfiled_specimen_is_pointed_out(gallery, found, report_of):
-    known = {"a": [small(0), small(0, 1), small(1, 5)], "b": [small(1)], "c": [small(2)]}
-    result = fragwi.Gallery.from_pages(known, model=gallery.model).identify(small(0, 2))
-    report = report_of(result)
-    assert re.findall(r"(S\d) image \d (\w) (\w)", report.sections["agreement"]) == [
-        ("S3", "a", "b")
-    ]
+    pages = {"a": [small(0), small(0, 1), small(1, 5)], "b": [small(1)], "c": [small(2)]}
+    known = fragwi.Gallery.from_pages(pages, model=gallery.model)
+    for calibrate, words in ((True, "agree with none"), (False, "are closer to another")):
+        text = report_of(known.identify(small(0, 2), calibrate=calibrate)).sections["agreement"]
+        assert re.findall(r"(S\d) image \d (\w) (\w)", text) == [("S3", "a", "b")]
+        assert words in text
     assert "Each is closest to a page of its own" in report_of(found).sections["agreement"]
+
+
+def test_a_lone_suspects_specimens_are_checked_though_the_note_is_like_none(report_of):
+    found = compare(small(2), [small(0), small(0, 1), small(1, 5)])
+    assert not found.cautions
+    text = report_of(found).sections["agreement"]
+    assert "all were held against the others" in text
+    assert re.findall(r"(S\d) image", text) == ["S3"]
 
 
 def test_the_provenance_has_the_hashes_of_the_model_and_the_files(found, gallery, case, report_of):
