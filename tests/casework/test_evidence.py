@@ -10,6 +10,9 @@ import pytest
 
 import fragwi
 from fragwi.errors import CaseError, GalleryError
+from fragwi.evidence.calibration import Calibration
+from fragwi.evidence.error_rates import WORN
+from fragwi.evidence.simulation import WHOLE, is_same
 from fragwi.gallery.calibrating import AS_POPULATION
 from fragwi.storage.store import Bundle
 from fragwi.synthetic import draw_page, writer_name
@@ -184,7 +187,14 @@ def test_prepare_keeps_a_file_ready_and_validate_reports_on_it(
     assert "60 pages by 30 writers" in run_fragwi("prepare", copy).stderr
     done = run_fragwi("validate", copy, "--format", "json", "--plot", tmp_path / "tippett.svg")
     page, line, words = json.loads(done.stdout)["results"]
-    assert (page["text"], line["text"], page["same_pairs"]) == ("page", "line", 60)
+    assert (page["text"], line["text"], line["same_pairs"]) == ("page", "line", 30)
+    # Each writer's page, and a worn copy of it unless a case would decline to weigh that.
+    stored = fragwi.Gallery.open(copy).attachments[AS_POPULATION]
+    pairs = Calibration.unpack(stored.values, stored.arrays).simulation.comparisons
+    own = pairs[is_same(pairs) & (pairs["questioned_excerpt"] + pairs["known_excerpt"] == WHOLE)]
+    worn = np.count_nonzero(own["staged"] & int(WORN))
+    assert 28 <= worn <= 30
+    assert page["same_pairs"] == 30 + worn
     assert page["cllr_min"] <= page["cllr"] < words["cllr"] < 1
     assert "<svg" in (tmp_path / "tippett.svg").read_text()
     printed = run_fragwi("validate", copy).stdout
