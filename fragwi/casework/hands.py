@@ -20,7 +20,7 @@ from fragwi.casework.opening import open_case
 from fragwi.casework.results import ExaminedPage, Result
 from fragwi.errors import ReadError, SettingsError
 from fragwi.gallery.gallery import Known
-from fragwi.gallery.questioning import notes_on
+from fragwi.gallery.questioning import check_top, notes_on
 from fragwi.hands.following import Sighting, follow_hands
 from fragwi.hands.pages import as_read_by, outline_page
 from fragwi.hands.passages import Passage
@@ -74,8 +74,7 @@ def find_hands(
     ReadError
         If no page can be read. Otherwise those that cannot are in ``unreadable``.
     """
-    if top < 1:
-        raise SettingsError(f"top must be at least 1, not {top}.")
+    check_top(top)
     if known is None and reference is not None:
         raise SettingsError("A reference population is of no use without known writers.")
     options = ListingOptions(writer_pattern, use_layout, region)

@@ -9,10 +9,10 @@ from fragwi.casework.opening import open_case
 from fragwi.casework.other_hands import examine_hands, weigh_others, with_others
 from fragwi.casework.provenance import Provenance, request_for
 from fragwi.casework.results import ExaminedPage, Identification, Result
-from fragwi.errors import CaseError, SettingsError
+from fragwi.errors import CaseError
 from fragwi.gallery.enrolled import EnrolledPages
 from fragwi.gallery.gallery import Known
-from fragwi.gallery.questioning import notes_on, question
+from fragwi.gallery.questioning import check_top, notes_on, question
 from fragwi.parallel import ALL_CORES, Workers, serial_blas
 from fragwi.reading import Pages
 from fragwi.reading.listing import error_of
@@ -61,8 +61,7 @@ def identify_case(
     CaseError
         If a single known writer can be neither ranked nor weighed.
     """
-    if top < 1:
-        raise SettingsError(f"top must be at least 1, not {top}.")
+    check_top(top)
     options = ListingOptions(writer_pattern, use_layout, region)
     # First, since a mistyped path should not have to wait for the specimens to be read.
     if not (listing := options.questioned(questioned)).sources:

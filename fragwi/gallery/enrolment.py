@@ -204,9 +204,7 @@ class _Run:
         """Those that have to be decoded. A label like an enrolled one gets that spelling."""
         if not self.entries:
             return list(sources)
-        labels, unseen = Labels(None), []
-        for entry in self.entries.values():
-            labels.spell(entry.label or "")
+        labels, unseen = Labels.knowing(entry.label or "" for entry in self.entries.values()), []
         for offered, sha256 in zip(sources, file_hashes(sources, self.workers), strict=True):
             source = replace(offered, writer=labels.spell(offered.writer or ""))
             if old := self.register.in_file(sha256 or "", source):

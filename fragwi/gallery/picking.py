@@ -106,10 +106,7 @@ class Picker:
 
     @cached_property
     def _spelling(self) -> Labels:
-        spelling = Labels(None)
-        for label in self._labels:
-            spelling.spell(label)
-        return spelling
+        return Labels.knowing(self._labels)
 
     @cached_property
     def _entries(self) -> list[Entry]:

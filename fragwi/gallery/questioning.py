@@ -5,6 +5,7 @@ from contextlib import closing
 from typing import Any, TypeVar
 
 from fragwi.backends.protocol import Model
+from fragwi.errors import SettingsError
 from fragwi.gallery.enrolled import EnrolledPages, revision_notes
 from fragwi.hands.pages import DividedPage, read_hands
 from fragwi.parallel import Workers
@@ -13,6 +14,11 @@ from fragwi.reading.listing import error_of
 from fragwi.reading.page import LeftOut, PageRecord, PageSource
 
 Seen = TypeVar("Seen")
+
+
+def check_top(top: int) -> None:
+    if top < 1:
+        raise SettingsError(f"top must be at least 1, not {top}.")
 
 
 def question(

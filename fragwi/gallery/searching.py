@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 
 from fragwi.backends.protocol import Encoding, Encodings
-from fragwi.errors import SettingsError
 from fragwi.evidence.findings import Basis
 from fragwi.gallery.enrolled import EnrolledPages, basis_of, describe
 from fragwi.gallery.indexing import page_similarities
-from fragwi.gallery.questioning import notes_on, question
+from fragwi.gallery.questioning import check_top, notes_on, question
 from fragwi.hands.pages import DividedPage
 from fragwi.matching import reranking
 from fragwi.matching.whitening import factorise
@@ -104,8 +103,7 @@ def search(
     gallery: EnrolledPages, listing: Listing, *, top: int, rerank: bool, workers: Workers
 ) -> Search:
     """As `Gallery.search`."""
-    if top < 1:
-        raise SettingsError(f"top must be at least 1, not {top}.")
+    check_top(top)
     if len(listing.sources) > 1:  # or each thread would work out the metric
         page_similarities(gallery, gallery.encodings.take([0]))
     answer = partial(_answer, gallery, top, rerank)

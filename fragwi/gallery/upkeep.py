@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from fragwi.backends.presets import check_method, make_backend, renewed, settings_of
-from fragwi.errors import CaseError, GalleryError, SettingsError
+from fragwi.errors import CaseError, SettingsError
 from fragwi.gallery.enrolled import basis_of
 from fragwi.gallery.enrolment import ModelOwner, finish, shared_model
 from fragwi.gallery.gallery import Gallery
@@ -189,8 +189,7 @@ def refit_gallery(
 
 
 def _fit_again(store: Store, method: dict[str, Any], workers: Workers) -> None:
-    if not len(store):
-        raise GalleryError(f"The gallery {store.path} holds no pages yet.")
+    store.required_count()
     backend = renewed(store.model().backend)
     if given := {name: value for name, value in method.items() if value is not None}:
         same = given.setdefault("preset", backend.name) == backend.name

@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from pathlib import PurePath
+from typing import Self
 
 from fragwi.errors import ReadError, SettingsError
 
@@ -21,6 +23,14 @@ class Labels:
                 f"The writer pattern {pattern!r} is not a regular expression: {error}."
             ) from error
         self._spellings: dict[str, str] = {}
+
+    @classmethod
+    def knowing(cls, labels: Iterable[str]) -> Self:
+        """For adding to labels that are in use, whose spelling is kept."""
+        known = cls(None)
+        for label in labels:
+            known.spell(label)
+        return known
 
     def spell(self, text: str) -> str | None:
         """The first spelling that was seen of a label, or None for a blank one."""

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from fragwi.backends.protocol import Encodings, Traits
-from fragwi.errors import GalleryError
 from fragwi.reading.page import PageRecord, PageSource
 from fragwi.storage.database import Damage
 from fragwi.storage.rows import STORED_TYPE, Entry, to_text
@@ -61,8 +60,7 @@ class LoadedPages(NamedTuple):
 
 def load_pages(store: Store, *, vectors: bool = True) -> LoadedPages:
     """Without `vectors`, they are read when they are taken, so `store` must stay open."""
-    if not (count := len(store)):
-        raise GalleryError(f"The gallery {store.path} holds no pages yet.")
+    count = store.required_count()
     small: tuple[list, ...] = [], [], [], [], []
     fingerprints, writers, sources, amounts, flags = small
     values, widened, tails = None, [], []

@@ -143,8 +143,17 @@ class Store:
 
     def required_fit(self) -> Fit:
         if (fit := self.fit()) is None:
-            raise GalleryError(f"The gallery {self.path} holds no pages yet.")
+            raise self._empty()
         return fit
+
+    def required_count(self) -> int:
+        """Of its pages. A gallery may have a model and none of those."""
+        if not (count := len(self)):
+            raise self._empty()
+        return count
+
+    def _empty(self) -> GalleryError:
+        return GalleryError(f"The gallery {self.path} holds no pages yet.")
 
     def model(self) -> Model:
         fit, bundle = self.required_fit(), self._bundle("model")

@@ -252,10 +252,7 @@ class Archive:
             self._rewriting = False
 
     def _spelt(self, name: str) -> str:
-        labels = Labels(None)
-        for hand in self.required().hands:
-            labels.spell(hand)
-        if (spelt := labels.spell(name)) is None:
+        if (spelt := Labels.knowing(self.required().hands).spell(name)) is None:
             raise SettingsError("Give the hand a name.")
         return spelt
 

@@ -187,10 +187,7 @@ class Filing:
             raise SettingsError(f"There is no place called {tray!r}.")
         if tray != "known":
             return ""
-        labels = Labels(None)
-        for name in self.writers():
-            labels.spell(name)
-        if (spelt := labels.spell(writer)) is None:
+        if (spelt := Labels.knowing(self.writers()).spell(writer)) is None:
             raise SettingsError("Give the writer a name.")
         return spelt
 
