@@ -134,7 +134,7 @@ def _share_out(
             for at in range(min(np.uint64(64), clusters - first)):
                 bits |= np.uint64(exponents[row, first + at] > least) << at
             while bits:
-                near[count] = centre = first + trailing_zeros(bits)
+                near[count] = centre = first + trailing_zeros(bits)  # type: ignore[call-arg]
                 closeness[count] = np.exp(exponents[row, centre] - nearest)
                 total += closeness[count]
                 count += 1
