@@ -118,5 +118,7 @@ def _remarks(found: "Hands") -> list[str]:
         remarks.append(
             f"Glosses, marks or capitals that cannot be judged: {small}. --plot shows them."
         )
+    if limited := sum(page.record.layout is not None for page in found.pages):
+        remarks.append(f"Pages limited to their text by a layout file: {limited}.")
     blank = [(page.record, page.examined.unsuitable) for page in found.pages]
     return remarks + [f"{page_name(page)}: {why}" for page, why in blank if why]
