@@ -72,7 +72,9 @@ def test_a_condition_without_trials_is_said_to_have_none(weigher):
 
 def test_more_suspects_take_a_higher_score(weigher):
     few, many = (error_rates(each, 0, 300) for each in (weigher, weigher_of(CALIBRATION, 300)))
-    assert many.named_from == pytest.approx(CALIBRATION.tail.needed(300), abs=0.011)
+    # The tail starts at 2% of strangers, and 1% of searches among 300 of them may pass.
+    start, scale = CALIBRATION.tail
+    assert many.named_from == pytest.approx(start + scale * np.log(0.02 / (0.01 / 300)), abs=0.011)
     assert many.true_writers.named.count < few.true_writers.named.count
 
 
