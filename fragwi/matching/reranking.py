@@ -16,10 +16,10 @@ _SAMPLE = 1024
 # Fewer pages, or mere copies, do not show what strangers score, and are left as they are.
 _LEAST_PAGES = 10
 _LEAST_VARIANCE = 1e-3
-_STRONG_AXIS = 1.3  # times the mean variance
+_STRONG_AXES = (1.3, 3)  # times the mean variance
 _CROWD = 5
 # Times the largest margin over the usual similarity that chance gives among so many pages.
-_MARGINS = (0.9, 1.15, 1.45, 1.75)
+_MARGINS = (0.5, 0.9, 1.3, 1.7)
 _TOTAL_SHARE = 0.03
 _RIDGE = 0.1  # times one page's share of the scatter
 
@@ -74,9 +74,11 @@ def rerank(vectors: np.ndarray, workers: Workers = ALL_CORES) -> np.ndarray:
     scatter, axes = principal_axes(centred)
     if scatter.sum() < _LEAST_VARIANCE * len(vectors):
         return vectors
-    # The strong axes hold script and text more than they hold the hand.
-    axes *= np.sqrt(np.minimum(_STRONG_AXIS * scatter.mean() / scatter, 1))[:, None]
-    groupings = _groupings(damp_hubs(unit(centred @ axes.T), _CROWD), workers)
+    # The strong axes hold script and text, or the hands if a metric has discounted those.
+    along, groupings = centred @ axes.T, []
+    for strong in _STRONG_AXES:
+        damped = along * np.sqrt(np.minimum(strong * scatter.mean() / scatter, 1))
+        groupings += _groupings(damp_hubs(unit(damped), _CROWD), workers)
     # Not centred: the mean of a collection that one hand fills is that hand.
     nuisance = _TOTAL_SHARE * (vectors.T @ vectors)
     nuisance[np.diag_indices_from(nuisance)] += _RIDGE * scatter.sum() / len(vectors)
