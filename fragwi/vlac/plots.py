@@ -8,6 +8,8 @@ from fragwi.reporting.figures import save_figure
 from fragwi.vlac.analysis import Ranking, SelectionCurves
 
 _MARKED_TAUS = (0.2, 0.8)
+# Rarer characters crowd in one corner, where their names would make a blot.
+_LEAST_NAMED_FREQUENCY = 0.05
 
 
 def plot_selection(curves: SelectionCurves, path: Path) -> None:
@@ -37,9 +39,10 @@ def plot_characters(ranking: Ranking, path: Path) -> None:
         places = [(character.frequency, 100 * character.precision) for character in own]
         axes.scatter([x for x, _ in places], [y for _, y in places], s=14, label=name)
         for character, place in zip(own, places, strict=True):
-            axes.annotate(
-                character.label, place, (3, 3), textcoords="offset points", parse_math=False
-            )
+            if selected or character.frequency >= _LEAST_NAMED_FREQUENCY:
+                axes.annotate(
+                    character.label, place, (3, 3), textcoords="offset points", parse_math=False
+                )
     axes.set(xlabel="count, over that of the commonest character", ylabel="mAP alone, %")
     axes.legend(loc="lower right")
     axes.grid(alpha=0.3)
