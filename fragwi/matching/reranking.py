@@ -74,7 +74,7 @@ def rerank(vectors: np.ndarray, workers: Workers = ALL_CORES) -> np.ndarray:
     scatter, axes = principal_axes(centred)
     if scatter.sum() < _LEAST_VARIANCE * len(vectors):
         return vectors
-    # The strong axes hold script and text, or the hands if a metric has discounted those.
+    # Strong axes may hold script and text, or the hands themselves, so both views are taken.
     along, groupings = centred @ axes.T, []
     for strong in _STRONG_AXES:
         damped = along * np.sqrt(np.minimum(strong * scatter.mean() / scatter, 1))

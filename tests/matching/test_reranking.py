@@ -43,6 +43,13 @@ def test_rerank_sees_past_the_script_whatever_the_pages_per_writer(sizes):
     assert score(rerank(vectors), writers) > 0.98
 
 
+@pytest.mark.parametrize("sizes", [[4] * 40, [6] * 20, [2] * 30 + [8] * 10])
+def test_rerank_helps_where_the_strong_axes_are_the_hands(sizes):
+    vectors, writers = collection(sizes, noise=2)
+    assert score(vectors, writers) < 0.88
+    assert score(rerank(vectors), writers) > 0.92
+
+
 def test_rerank_does_little_harm_to_a_hand_that_fills_the_collection():
     vectors, writers = collection([60, 2, 2, 3, 1])
     assert score(rerank(vectors), writers) > 0.97
