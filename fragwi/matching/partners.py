@@ -19,6 +19,7 @@ _RIVALS = 10
 _RIDGE = 0.1  # times one hand's share of the scatter
 _FALSE_SHARE = 0.1
 _ROUNDS = 3
+_PAIRS_AT_ONCE = 250
 _SIZE_POWER = 0.5
 _STANDING_OUT = 0.2  # about twice the spread of strangers' agreements
 # Under the metric, strangers' spread grows with their signal by a power of 0.1 to 0.6.
@@ -52,7 +53,8 @@ def join_partners(
         pairs = _beyond_chance(
             pairs[plausible], margins[plausible], count, _FALSE_SHARE**strictness
         )
-        pairs = pairs[[not _in_a_school(agreeing[pair] @ agreeing.T, pair) for pair in pairs]]
+        parts = np.array_split(pairs, len(pairs) // _PAIRS_AT_ONCE + 1)
+        pairs = np.concatenate([part[~_in_a_school(part, agreeing)] for part in parts])
         if not len(pairs):
             break
         groups = groups_of(pairs, count)[groups]
@@ -100,14 +102,17 @@ def _beyond_shift(pairs: np.ndarray, agreeing: np.ndarray, foreseen: np.ndarray)
     return agreements >= np.sqrt(least[first] * least[second])
 
 
-def _in_a_school(agreements: np.ndarray, pair: np.ndarray) -> bool:
-    """Whether a third hand stands out for both, and explains what they share.
+def _in_a_school(pairs: np.ndarray, agreeing: np.ndarray) -> np.ndarray:
+    """Flags of the pairs for whom a third hand stands out, and explains what they share.
 
-    So it is with the scribes of one book among unrelated pages. `agreements` is [2, hands].
+    So it is with the scribes of one book among unrelated pages.
     """
-    with_both = np.sort(np.delete(agreements.min(axis=0), pair))
-    third, usual = with_both[-1], with_both[-_RIVALS // 2]
-    return third - usual > _STANDING_OUT and agreements[0, pair[1]] < (1 + third) / 2
+    rows = np.arange(len(pairs))
+    first, second = (agreeing[hands] @ agreeing.T for hands in pairs.T)
+    with_both = np.minimum(first, second)
+    with_both[rows[:, None], pairs] = -np.inf
+    third, usual = with_both.max(axis=1), np.partition(with_both, -_RIVALS // 2)[:, -_RIVALS // 2]
+    return (third - usual > _STANDING_OUT) & (first[rows, pairs[:, 1]] < (1 + third) / 2)
 
 
 def _beyond_chance(
