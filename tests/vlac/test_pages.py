@@ -63,10 +63,10 @@ def test_parts_are_words_of_one_line_and_can_be_chosen(backend, turns):
 
 
 def test_a_layout_files_lines_are_used(backend):
-    first, second = (draw_line(0, text=text)[0] for text in ("hand note", "hand note"))
-    height, width = first.shape
+    first, second = (draw_line(0, number, text="hand note")[0] for number in (0, 1))
+    height, width = len(first), min(first.shape[1], second.shape[1])
     polygon = np.array([(0, 0), (width, 0), (width, height), (0, height)], float)
-    page = Page(np.vstack([first, second]))
+    page = Page(np.vstack([first[:, :width], second[:, :width]]))
     assert len(backend.extract(page).lines) == 2
     (line,) = backend.extract(replace(page, lines=(polygon + np.array([0, height]),))).lines
     assert line[:, 1].min() >= height
