@@ -211,13 +211,37 @@ def test_a_printed_page_is_unsuitable(font, degrees):
     assert find_ink(page, skip=["print"]).unsuitable is None
 
 
+def unsteady(page, pixels, knots):
+    """As if by hand: the page is bent by some `pixels` at each of `knots` (down, across) places."""
+    wobble = np.random.default_rng(0).normal(0, pixels, (2, *knots)).astype(np.float32)
+    down, across = (cv2.resize(part, page.shape[::-1]) for part in wobble)
+    rows, columns = np.indices(page.shape, np.float32)
+    return cv2.remap(page, columns + across, rows + down, 1, borderValue=255)
+
+
 def test_neat_capitals_that_never_repeat_exactly_are_kept():
     capitals = printed("DejaVuSans.ttf", 30, lines=[line.upper() for line in PROSE])
-    wobble = np.random.default_rng(0).normal(0, 1.5, (2, 20, 90)).astype(np.float32)
-    down, across = (cv2.resize(part, capitals.shape[::-1]) for part in wobble)
-    rows, columns = np.indices(capitals.shape, np.float32)
-    by_hand = cv2.remap(capitals, columns + across, rows + down, 1, borderValue=255)
-    assert "print" not in names(find_ink(Page(by_hand)))
+    assert "print" not in names(find_ink(Page(unsteady(capitals, 1.5, (20, 90)))))
+
+
+@cache
+def neat_hand():
+    page = unsteady(printed("DejaVuSans-Oblique.ttf", 44, 1584, 2 * PROSE), 1.8, (27, 72))
+    return np.where(page < 150, 0, 255).astype(np.uint8)
+
+
+@pytest.mark.parametrize("spoil", [np.copy, DAMAGE["dust"], damage.boxed])
+def test_a_page_of_neat_unjoined_letters_is_no_print(spoil):
+    ink = find_ink(Page(spoil(neat_hand())))
+    assert ink.unsuitable is None
+    assert on_original(ink, neat_hand().shape)[neat_hand() == 0].mean() > 0.95
+
+
+def test_type_goes_from_above_a_neat_hand():
+    header = np.where(printed(size=44, width=1584) < 150, 0, 255).astype(np.uint8)
+    above, below = np.split(find_ink(Page(np.vstack([header, neat_hand()]))).mask, [len(header)])
+    assert (above[header == 0] > 0).mean() < 0.1
+    assert (below[neat_hand() == 0] > 0).mean() > 0.95
 
 
 def branching_patch():

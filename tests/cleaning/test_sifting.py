@@ -2,6 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
+from fragwi.cleaning.sifting.lines import continue_lines
 from fragwi.cleaning.sifting.network import OF_MARKS, OF_PIECES
 from fragwi.cleaning.sifting.pieces import cut_into_pieces
 from fragwi.cleaning.sifting.probes import probe_strokes
@@ -35,6 +36,17 @@ def test_contours_that_outlive_other_marks_equal_fresh_ones():
     rest = marks.without(np.arange(len(marks)) % 3 == 0)
     for kept, fresh in zip(rest.contours, trace_contours(rest.runs), strict=True):
         assert np.array_equal(kept, fresh)
+
+
+@pytest.mark.parametrize("turns", [0, 1])
+def test_a_line_is_continued_along_itself_and_over_no_wide_gap(turns):
+    plan = np.array([list("WWWWccccc....d"), list("." * 14), list("dddddd........")])
+    plan = np.rot90(plan, turns)
+    ring = cv2.circle(np.zeros((24, 24), np.uint8), (12, 12), 9, 255, 2)
+    pieces = cut_into_pieces(find_marks(np.kron(plan != ".", ring)))
+    role = plan[(pieces.y // 24).astype(int), (pieces.x // 24).astype(int)]
+    found = continue_lines(pieces, turns * np.pi / 2, role == "W", role != "W")
+    assert np.array_equal(found, role == "c")
 
 
 def test_probes_measure_a_ring():

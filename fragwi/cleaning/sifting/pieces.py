@@ -43,6 +43,10 @@ class Pieces:
     def runs_of(self, chosen: np.ndarray) -> np.ndarray:
         return self.runs.compress(chosen[self.owners], axis=1)
 
+    def by_mark(self, values: np.ndarray) -> np.ndarray:
+        """The mean of the pieces' `values` over each mark's pixels."""
+        return np.bincount(self.mark, values * self.area) / np.bincount(self.mark, self.area)
+
     def piece_at(self, mark: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         """The pieces that hold these pixels of these marks."""
         first, left, top, columns, across, down = self.grids.take(mark, axis=1)
