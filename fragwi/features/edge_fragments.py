@@ -53,11 +53,13 @@ def cut_fragments(edges: Edges, centres: np.ndarray, view: View) -> np.ndarray:
     table = np.empty((min(4 * len(edges), slots.size) + 1, view.directions), np.float32)
     table[0] = 0
     bins = (edges.faces + 1) * np.float32(view.directions * (1 if view.signed else 2))
-    _deposit(edges.points, bins, 1 / view.cell, corner, slots, table)
+    # A tuple's length is known to the compiler, which then unrolls the short loops.
+    each_cell, each_direction = (0,) * view.cells, (0,) * view.directions
+    _deposit(edges.points, bins, 1 / view.cell, corner, each_direction, slots, table)
     fragments = np.empty((len(centres), view.length), np.float32)
     first_cell = corner + (view.cells - 1) / 2
     centres = np.ascontiguousarray(centres, np.float32)
-    _gather(centres, 1 / view.cell, first_cell, view.cells, slots, table, fragments)
+    _gather(centres, 1 / view.cell, first_cell, each_cell, each_direction, slots, table, fragments)
     return fragments
 
 
@@ -67,27 +69,30 @@ def _deposit(
     bins: np.ndarray,
     scale: float,
     corner: np.ndarray,
+    each_direction: tuple[int, ...],
     slots: np.ndarray,
     table: np.ndarray,
 ) -> None:
-    one, used = np.uint64(1), 0
+    one, used, directions = np.uint64(1), 0, len(each_direction)
+    whole = np.float32(1)
     for at in range(len(points)):
         x, y = points[at, 0] * scale - corner[0], points[at, 1] * scale - corner[1]
         column, row, first = np.uint64(x), np.uint64(y), np.uint64(bins[at])
-        across, below, onward = x - column, y - row, bins[at] - first
-        first = np.uint64(np.uint32(first) % np.uint32(table.shape[1]))
-        second = first + one if first + one < table.shape[1] else np.uint64(0)
+        across, below = np.float32(x - column), np.float32(y - row)
+        onward = bins[at] - np.float32(first)
+        first = np.uint64(np.uint32(first) % np.uint32(directions))
+        second = first + one if first + one < directions else np.uint64(0)
         for down in range(np.uint64(2)):
             for right in range(np.uint64(2)):
                 slot = np.uint64(slots[row + down, column + right])
                 if not slot:
                     used += 1
                     slots[row + down, column + right] = slot = np.uint64(used)
-                    for direction in range(table.shape[1]):
+                    for direction in range(directions):
                         table[slot, direction] = 0
-                weight = (across if right else 1 - across) * (below if down else 1 - below)
-                table[slot, first] += np.float32(weight * (1 - onward))
-                table[slot, second] += np.float32(weight * onward)
+                weight = (across if right else whole - across) * (below if down else whole - below)
+                table[slot, first] += weight * (whole - onward)
+                table[slot, second] += weight * onward
 
 
 @compiled
@@ -95,22 +100,24 @@ def _gather(
     centres: np.ndarray,
     scale: float,
     first_cell: np.ndarray,
-    cells: int,
+    each_cell: tuple[int, ...],
+    each_direction: tuple[int, ...],
     slots: np.ndarray,
     table: np.ndarray,
     fragments: np.ndarray,
 ) -> None:
     # Unsigned indices spare the test for negative ones, which would stop vectorisation.
-    directions, width = np.uint64(table.shape[1]), np.uint64(cells * table.shape[1])
+    cells, directions = len(each_cell), np.uint64(len(each_direction))
+    width = np.uint64(cells * len(each_direction))
     stride = width + directions
-    block = np.empty((cells + 1) * (cells + 1) * table.shape[1], np.float32)
+    block = np.empty((cells + 1) * (cells + 1) * len(each_direction), np.float32)
     for at in range(len(centres)):
         x, y = centres[at, 0] * scale - first_cell[0], centres[at, 1] * scale - first_cell[1]
         column, row = int(x), int(y)
         filled = np.uint64(0)
         for down in range(cells + 1):
             for right in range(cells + 1):
-                slot = np.uint64(slots[row + down, column + right])
+                slot = np.uint64(slots[np.uint64(row + down), np.uint64(column + right)])
                 for direction in range(directions):
                     block[filled + direction] = table[slot, direction]
                 filled += directions
@@ -126,5 +133,5 @@ def _gather(
                 fragments[at, line * width + value] = mixed
                 total += mixed
         share = np.float32(1) / total
-        for place in range(fragments.shape[1]):
+        for place in range(cells * cells * len(each_direction)):
             fragments[at, place] = np.sqrt(fragments[at, place] * share)
