@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from fragwi.evidence.error_rates import WORN
 from fragwi.evidence.ratio_fit import RatioFit
 from fragwi.evidence.simulation import FEW_WORDS, FOLDS, LINE, WHOLE, Simulation, is_same
 from fragwi.metrics.ratios import cllr, minimum_cllr, misleading_rates
@@ -87,9 +88,11 @@ class Performance:
 def cross_validate(simulation: Simulation) -> tuple[Performance, ...]:
     """Judge each fold's comparisons by a calibration fitted to the other folds.
 
-    A kind of text that too few pages are long enough to give is left out.
+    A kind of text that too few pages are long enough to give is left out. So are worn copies,
+    which are made of pages only, and would make those seem worse than excerpts.
     """
-    pairs = simulation.comparisons[simulation.comparisons["known_excerpt"] == WHOLE]
+    pairs = simulation.comparisons
+    pairs = pairs[(pairs["known_excerpt"] == WHOLE) & (pairs["staged"] & int(WORN) == 0)]
     ratios = np.empty(len(pairs))
     for fold in range(FOLDS):
         held = pairs["questioned_writer"] % FOLDS == fold

@@ -10,10 +10,6 @@ import pytest
 
 import fragwi
 from fragwi.errors import CaseError, GalleryError
-from fragwi.evidence.calibration import Calibration
-from fragwi.evidence.error_rates import WORN
-from fragwi.evidence.simulation import WHOLE, is_same
-from fragwi.evidence.validation import cross_validate
 from fragwi.gallery.calibrating import AS_POPULATION
 from fragwi.storage.store import Bundle
 from fragwi.synthetic import draw_page, writer_name
@@ -189,19 +185,9 @@ def test_prepare_keeps_a_file_ready_and_validate_reports_on_it(
     done = run_fragwi("validate", copy, "--format", "json", "--plot", tmp_path / "tippett.svg")
     page, line, words = json.loads(done.stdout)["results"]
     assert (page["text"], line["text"], line["same_pairs"]) == ("page", "line", 30)
-    # Each writer's page, and a worn copy of it unless a case would decline to weigh that.
-    stored = fragwi.Gallery.open(copy).attachments[AS_POPULATION]
-    simulation = Calibration.unpack(stored.values, stored.arrays).simulation
-    pairs = simulation.comparisons
-    own = pairs[is_same(pairs) & (pairs["questioned_excerpt"] + pairs["known_excerpt"] == WHOLE)]
-    worn = np.count_nonzero(own["staged"] & int(WORN))
-    assert 28 <= worn <= 30
-    assert page["same_pairs"] == 30 + worn
+    assert page["same_pairs"] == 30  # none of the worn copies
     assert all(each["cllr_min"] <= each["cllr"] < 0.5 for each in (page, line, words))
-    # Only pages are worn, so it is as written that they must beat a few words.
-    as_written = replace(simulation, comparisons=pairs[pairs["staged"] & int(WORN) == 0])
-    whole, _, few = cross_validate(as_written)
-    assert whole.cllr < few.cllr
+    assert page["cllr"] < words["cllr"]
     assert "<svg" in (tmp_path / "tippett.svg").read_text()
     printed = run_fragwi("validate", copy).stdout
     assert all(f"\n{figure}: " in printed for figure in page.keys() - {"text"})
