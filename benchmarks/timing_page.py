@@ -25,7 +25,7 @@ def milliseconds(function, items):
 
 
 def main(folder):
-    files = sorted(folder.rglob("*.*g"))[:10]
+    files = sorted(folder.rglob("*.*"))[:10]
     pages = [read_page(source) for source in list_pages(files).sources]
     inks = [find_ink(page) for page in pages]
     model = make_backend().ready_model()
