@@ -182,20 +182,33 @@ def _match(edges: Edges, targets: Sequence[_Bends]) -> _Matches:
     return _Matches(*map(np.concatenate, zip(*found, strict=True)))
 
 
-@compiled
 def _support(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
     """[n] the share of each match's neighbours that were moved as it was; 0 if they are few."""
-    support = np.zeros(len(starts), np.float32)
-    x, y = starts[:, 0].copy(), starts[:, 1].copy()
-    across, down = ends[:, 0] - x, ends[:, 1] - y
-    for at in range(len(starts)):
+    order = np.argsort(starts[:, 1])
+    x, y, across, down = np.ascontiguousarray(np.hstack([starts, ends - starts])[order].T)
+    bands = np.searchsorted(y, y - _NEAR / 2), np.searchsorted(y, y + _NEAR / 2, "right")
+    support = np.empty(len(starts), np.float32)
+    support[order] = _votes(x, y, across, down, *bands)
+    return support
+
+
+@compiled
+def _votes(
+    x: np.ndarray,
+    y: np.ndarray,
+    across: np.ndarray,
+    down: np.ndarray,
+    firsts: np.ndarray,
+    lasts: np.ndarray,
+) -> np.ndarray:
+    support = np.zeros(len(x), np.float32)
+    for at in range(len(x)):
         near = votes = 0
-        for other in range(len(starts)):
+        for other in range(np.uint64(firsts[at]), np.uint64(lasts[at])):
             gap = (x[other] - x[at]) ** 2 + np.float32(4) * (y[other] - y[at]) ** 2
-            if gap < _NEAR**2:
-                slip = (across[other] - across[at]) ** 2 + (down[other] - down[at]) ** 2
-                near += 1
-                votes += slip <= _SLIP**2 + _STRETCH**2 * gap
+            slip = (across[other] - across[at]) ** 2 + (down[other] - down[at]) ** 2
+            near += gap < _NEAR**2
+            votes += (gap < _NEAR**2) & (slip <= _SLIP**2 + _STRETCH**2 * gap)
         support[at] = votes / near if votes >= _LEAST_VOTES else 0
     return support
 
