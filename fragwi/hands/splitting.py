@@ -152,9 +152,9 @@ def _move_best_run(
     own, whole, pull, rows, cost = _totals(chosen, pairs, letters, costs)
     distance, basis = _contrast(own, whole)
     best, best_start, best_end = 0.0 if first else distance * basis - _CUT * cost + 1e-6, 0, 0
-    count, moved = len(chosen), np.empty(4)
+    count = len(chosen)
     for start in range(count):
-        moved[:], side = own, chosen[start]
+        moved, side = own.copy(), chosen[start]
         sign = -1.0 if side else 1.0
         opening = costs[start] * (1 if chosen[start - 1] == side else -1)
         for end in range(start, count):
